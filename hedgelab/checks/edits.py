@@ -90,13 +90,6 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
         yield from ((7, f"{x} {op} {v}", f"a term `{v}` is missing") for v in variables)
 
 
-def accumulating(statement: ast.stmt, node: ast.expr) -> Iterator[Edit]:
-    """`x = y` where `x += y` was meant."""
-    if isinstance(statement, ast.Assign) and node is statement.value:
-        total = ast.unparse(statement.targets[0])
-        yield 2, f"{total} + ({ast.unparse(node)})", f"`{total}` is replaced, not added to"
-
-
 def _of_operation(node: ast.BinOp) -> Iterator[Edit]:
     a, b = f"({ast.unparse(node.left)})", f"({ast.unparse(node.right)})"
     op = ARITHMETIC.get(type(node.op))

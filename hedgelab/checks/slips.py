@@ -12,7 +12,8 @@ import sys
 import textwrap
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from tempfile import TemporaryDirectory, TemporaryFile
 from types import FunctionType
 from typing import Any
@@ -20,9 +21,10 @@ from typing import Any
 import numpy as np
 
 from hedgelab.checks.calling import call, own_functions
-from hedgelab.checks.edits import accumulating, edits
+from hedgelab.checks.edits import edits
 from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import read, right_outcomes, same
+from hedgelab.checks.moves import Block, first_line, moves, statements
 
 SECONDS, PER_CALL = 1.5, 0.2  # of processor time
 PATIENCE, MEMORY = 10, 2**30  # seconds on the wall, and bytes, before the process is ended
@@ -116,29 +118,49 @@ def _tree(function: FunctionType) -> ast.FunctionDef | None:
     return None
 
 
-def edited(trees: list[ast.FunctionDef]) -> Iterator[tuple[int, ast.expr, str]]:
+def edited(trees: list[ast.FunctionDef]) -> Iterator[tuple[int, ast.AST, str]]:
     """Make each edit in turn, the likeliest first, and undo it afterwards."""
-    found = []
+    found: list[tuple[int, ast.AST, str, Any]] = []
     for tree in trees:
         variables = [x.arg for x in ast.walk(tree) if isinstance(x, ast.arg)]
         variables += [x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and _stored(x)]
         variables = list(dict.fromkeys(variables))
+        for statement, block, parent, outer in statements(tree):
+            for rank, hint, to, at, new in moves(statement, block, parent, outer, variables):
+                hint = f"in {tree.name}, {hint}:\n  {first_line(statement)}"
+                move = partial(_moved, statement, block, to, at, new)
+                found.append((rank, statement, hint, move))
         for statement, parent, node in _expressions(tree, tree):
-            found += [(e, tree, statement, parent, node) for e in accumulating(statement, node)]
             if not isinstance(node, ast.Name) or node.id in variables:
                 receiver = ast.unparse(getattr(parent, "func", node)).rpartition(".")[0]
                 others = [name for name in variables if name != receiver]  # not x.append(x)
                 counts = ast.unparse(getattr(parent, "func", node)).endswith("range")
-                tries = [e for e in edits(node, others) if not (counts and e[1][0] == "-")]
-                found += [(e, tree, statement, parent, node) for e in tries]
-    for (rank, new, hint), tree, statement, parent, node in sorted(found, key=lambda x: x[0][0]):
-        line = ast.unparse(statement).splitlines()[0]
-        hint = f"in {tree.name}, {hint.replace('{}', ast.unparse(node))}:\n  {line}"
-        with suppress(SyntaxError):
-            other = ast.parse(new, mode="eval").body
-            _replace(parent, node, other)
-            yield rank, node, hint
-            _replace(parent, other, node)
+                text, line = ast.unparse(node), first_line(statement)
+                for rank, code, hint in edits(node, others):
+                    if not (counts and code[0] == "-"):
+                        hint = f"in {tree.name}, {hint.replace('{}', text)}:\n  {line}"
+                        found.append((rank, node, hint, partial(_replaced, parent, node, code)))
+    for rank, place, hint, change in sorted(found, key=lambda x: x[0]):
+        with suppress(SyntaxError), change():
+            yield rank, place, hint
+
+
+@contextmanager
+def _replaced(parent: ast.AST, node: ast.expr, source: str) -> Iterator[None]:
+    other = ast.parse(source, mode="eval").body
+    _replace(parent, node, other)
+    yield
+    _replace(parent, other, node)
+
+
+@contextmanager
+def _moved(statement: ast.stmt, block: Block, to: Block, at: int, new: Block) -> Iterator[None]:
+    before = block[:], to[:]
+    block.remove(statement)
+    to[at:at] = new
+    block[:] = block or ast.parse("pass").body
+    yield
+    block[:], to[:] = before
 
 
 def _stored(node: ast.AST) -> bool:

@@ -1,0 +1,91 @@
+"""The edits that undo slips in whole statements: one that is misplaced, missing or too many."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+Block = list[ast.stmt]
+Move = tuple[int, str, Block, int, Block]  # its rank, the hint, where to put what
+
+LOOPS = (ast.For, ast.While)
+SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Break, ast.Continue, ast.Return)
+
+
+def statements(
+    parent: ast.AST, outer: Block | None = None
+) -> Iterator[tuple[ast.stmt, Block, Any, Block]]:
+    """Each statement with its block, the statement that holds that, and the latter's block."""
+    for block in (getattr(parent, "body", []), getattr(parent, "orelse", [])):
+        for statement in block:
+            yield statement, block, parent, outer or []
+            yield from statements(statement, block)
+
+
+def moves(
+    statement: ast.stmt, block: Block, parent: Any, outer: Block, variables: Sequence[str]
+) -> Iterator[Move]:
+    """What could be done once this statement is taken out of its block."""
+    i = block.index(statement)
+    for rank, source, hint in _rewritten(statement, parent, variables):
+        yield rank, hint, block, i, ast.parse(source).body
+    others = [x for x in block if x is not statement]
+    for j in sorted(range(len(block)), key=lambda j: abs(i - j))[1:]:
+        when, word, other = ("late", "before", block[j]) if j < i else ("soon", "after", block[j])
+        hint = f"this line runs too {when}. It belongs {word} `{first_line(other)}`"
+        yield 2 if abs(i - j) == 1 else 3, hint, block, j, [statement]
+    for k, other in enumerate(others):
+        if isinstance(other, (*LOOPS, ast.If)):
+            hint = f"this line belongs inside `{first_line(other)}`"
+            yield 2, hint, other.body, 0 if i <= k else len(other.body), [statement]
+    if outer:
+        hint = f"this line belongs outside `{first_line(parent)}`"
+        yield from ((2, hint, outer, outer.index(parent) + j, [statement]) for j in (1, 0))
+
+
+def first_line(statement: ast.stmt) -> str:
+    return ast.unparse(statement).splitlines()[0].rstrip(":")
+
+
+def _rewritten(
+    statement: ast.stmt, parent: Any, variables: Sequence[str]
+) -> Iterator[tuple[int, str, str]]:
+    line = ast.unparse(statement)
+    match statement:
+        case ast.AugAssign(target, _, value):
+            x, y = ast.unparse(target), ast.unparse(value)
+            for op in "+-*/":
+                yield 1, f"{x} {op}= {y}", f"`{x}` is updated by the wrong operation"
+            yield 1, f"{x} = {y}", f"`{x}` should be replaced, not updated"
+            op = line.removeprefix(x).split()[0][:-1]
+            hint = f"`{x}` is changed in place, so it keeps its type, and all its names change too"
+            yield 2, f"{x} = {x} {op} ({y})", hint
+        case ast.Assign([target], value):
+            x, y = ast.unparse(target), ast.unparse(value)
+            if not isinstance(target, ast.Tuple):
+                yield 1, f"{x} = {x} + ({y})", f"`{x}` is replaced, not added to"
+                yield 2, f"{x} = {x} * ({y})", f"`{x}` is replaced, not multiplied"
+                for f in ("minimum", "maximum"):
+                    yield 3, f"{x} = np.{f}({x}, {y})", f"`{x}` forgets the best value so far"
+            elif len(target.elts) == 2:
+                a, b = map(ast.unparse, target.elts)
+                yield 1, f"{b}, {a} = {y}", f"`{a}` and `{b}` are the wrong way round"
+        case ast.Expr(ast.Compare(left, [ast.Eq()], [right])):
+            new = f"{ast.unparse(left)} = {ast.unparse(right)}"
+            yield 0, new, "`==` compares, and assigns nothing"
+        case ast.Expr(value):
+            lost = "the result of this line is not kept"
+            yield 1, f"return {line}", lost
+            used = {x.id for x in ast.walk(value) if isinstance(x, ast.Name)}
+            yield from ((1, f"{x} = {line}", lost) for x in variables if x in used)
+        case ast.Break() | ast.Continue():
+            other = "continue" if line == "break" else "break"
+            yield 1, other, "`break` leaves the loop, and `continue` goes to its next turn"
+    if isinstance(statement, ast.Assign | ast.AugAssign):
+        name = line.split()[0]
+        if name in variables:
+            hint = f"the result goes to `{name}`, which is the wrong variable"
+            yield from ((4, x + line.removeprefix(name), hint) for x in variables if x != name)
+    if isinstance(statement, SIMPLE):
+        yield 3, "pass", "this line should not be there"
+    if isinstance(parent, ast.If) and statement is parent.body[-1]:
+        yield 2, f"{line}\nbreak", "the loop should stop after this line, but goes on"
