@@ -103,12 +103,12 @@ def _(totals, counts, eta):
     return shifted(totals, counts, -eta, max(totals))
 
 
-def mixtures(proposals, losses, eta, seen):
+def mixtures(proposals, losses, eta, seen, shift=min):
     charges = (proposals * losses[:, None]).sum(axis=2)
-    return [
-        np.average(rows, axis=0, weights=np.exp(-eta * charges[seen(t)].sum(axis=0)))
-        for t, rows in enumerate(proposals)
-    ]
+    totals = [charges[seen(t)].sum(axis=0) for t in range(len(losses))]
+    with np.errstate(all="ignore"):
+        trust = [np.exp(eta * (shift(C) - C)) for C in totals]
+        return [q @ rows / sum(q) for q, rows in zip(trust, proposals, strict=True)]
 
 
 @wrong("master_mixture", "current round", kind="current-round")
@@ -125,7 +125,7 @@ def _(proposals, losses, eta):
 def _(proposals, losses, eta):  # charges every base learner the mixture's loss
     C, rows = np.zeros(proposals.shape[1]), []
     for base, l in zip(proposals, losses, strict=True):
-        rows.append(np.average(base, axis=0, weights=np.exp(-eta * C)))
+        rows.append(np.average(base, axis=0, weights=np.exp(-eta * (C - min(C)))))
         C += rows[-1] @ l
     return rows
 
@@ -213,7 +213,7 @@ def _(ratio):
 
 
 def break_even(share, c, fee=2):
-    for k in count(2):
+    for k in count(1):
         M = math.ceil(math.log2(k * math.log(2) / -math.log1p(-(0.5**k))) / 2) + 1
         if (3 * (-math.log(share)) ** 0.5 + fee * math.log(M) ** 0.5) ** 2 < c**2 * k * math.log(2):
             return k
@@ -314,3 +314,43 @@ def _(totals, T):
             break
         best = i, promise
     return best
+
+
+@wrong("best_quantile_promise", "always returns rank N")
+def _(totals, T):  # the best total at every rank
+    return promise([min(totals)] * len(totals), T)
+
+
+@wrong("weights_with_copies", "at every rate")
+def _(totals, counts, eta):
+    with np.errstate(all="ignore"):
+        w = counts * np.exp(-eta * totals + min(totals))
+        return w / sum(w)
+
+
+@wrong("master_mixture", "largest exponent 0")
+def _(proposals, losses, eta):
+    return mixtures(proposals, losses, eta, slice, shift=max)
+
+
+@wrong("tight_quantile_game", "further behind")
+def _(T, N, i, eta):  # the gap stops growing a little too soon
+    return np.outer(np.arange(T) < 5.1 / eta, np.arange(N) >= i)
+
+
+@wrong("implied_rates", "Test the totals for a tie")
+def _(learner, losses):  # relies on 0 / 0
+    p, L = hl.play(learner, losses).weights, losses.cumsum(axis=0) - losses
+    with np.errstate(all="ignore"):
+        return np.log(p[:, 0] / p[:, 1]) / (L[:, 1] - L[:, 0])
+
+
+@wrong("implied_rates", "should be negative")
+def _(learner, losses):
+    return np.abs(list(stepped_rates(learner, losses)))
+
+
+@wrong("quantile_break_even", "before k = 999")
+def _(share, c):
+    k = break_even(share, c)
+    return k if k < 500 else None

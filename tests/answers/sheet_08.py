@@ -374,3 +374,32 @@ def _(losses):  # asks for the grid of N rounds
     N, r = losses.shape[1], hl.play(hl.Squint(), losses).loss[:, None] - losses
     C = np.log(N * len(hl.Squint.grid(N)))
     return np.max(r.cumsum(0) / (2.5 * np.sqrt(C * (r * r).cumsum(0)) + 2 * C))
+
+
+@wrong("squint_next_weights", "overflow")
+def _(R, V, prior, etas):  # the shift leaves V out
+    with np.errstate(all="ignore"):
+        return scaled(prior * (np.exp(exponents(R, V, etas) - np.outer(R, etas).max()) @ etas))
+
+
+@wrong("squint_closest_call", "where the regret is largest")
+def _(losses):
+    R, V, gamblers = scores(losses)
+    C = np.log(gamblers)
+    return R.max() / (2.5 * np.sqrt(V.flat[R.argmax()] * C) + 2 * C)
+
+
+@wrong("squint_closest_call", "closest call of round 1")
+def _(losses):
+    R, V, gamblers = scores(losses)
+    return max(R[0] / (2.5 * np.sqrt(V[0] * np.log(gamblers)) + 2 * np.log(gamblers)))
+
+
+@wrong("break_the_bank", "grows, but only by")
+def _(eta):
+    return [0.69 / eta] + [0] * 999
+
+
+@wrong("squint_trap", "never behind")
+def _(T):  # the change comes too late for the other expert to overtake
+    return reversal(T, int(0.55 * T))
