@@ -33,7 +33,7 @@ def _(series, k):
 @right("moving_average_expert")
 def _(series, k):
     total = np.append(0, series.cumsum())[:-1]
-    return np.append([NAN] * k, (total[k:] - total[:-k]) / k)
+    return np.append([NAN] * k, (total[k:] - total[:-k]) / k)[: len(series)]
 
 
 @wrong("blend_of_the_awake", "awake underflow", kind="underflow")
@@ -43,7 +43,7 @@ def _(totals, eta, forecasts):
     return p @ forecasts[awake] / p.sum()
 
 
-@wrong("blend_of_the_awake", "forecasts of 0", kind="normalisation")
+@wrong("blend_of_the_awake", "keep their weight", kind="normalisation")
 def _(totals, eta, forecasts):
     return hl.softmin(eta * totals) @ np.nan_to_num(forecasts)
 
@@ -387,3 +387,45 @@ def _(losses, etas):
 def _(totals, eta, forecasts):
     awake = forecasts > 0
     return hl.softmin(eta * totals[awake]) @ forecasts[awake]
+
+
+@wrong("moving_average_expert", "shape")
+def _(series, k):
+    return [NAN] * k + [series[t - k : t].mean() for t in range(k, len(series))]
+
+
+@wrong("blend_of_the_awake", "overflow")
+def _(totals, eta, forecasts):
+    awake = ~np.isnan(forecasts)
+    w = np.exp(-eta * (totals[awake] - totals[awake][0]))
+    return w @ forecasts[awake] / w.sum()
+
+
+@wrong("blend_of_the_awake", "inside the exponent", kind="underflow")
+def _(totals, eta, forecasts):
+    awake = ~np.isnan(forecasts)
+    w = np.exp(totals[awake].min() - totals[awake]) ** eta
+    return w @ forecasts[awake] / w.sum()
+
+
+@wrong("average_beats_hedge", "too good")
+def _(T):
+    return [[0.72, -1]] * T
+
+
+@wrong("average_beats_hedge", "mean cost")
+def _(T):
+    return [[max(1 - t / 1000, 0), -1] for t in range(T)]
+
+
+@wrong("rounds_to_forgive", "nothing is taken away")
+def _(n, eta, alpha):
+    p, t = np.ones(2) / 2, 0
+    while t < n or p[1] <= 0.5:
+        p, t = hl.softmin(eta * np.array([t >= n, t < n]) - np.log(p)) + alpha / 2, t + 1
+    return t - n
+
+
+@wrong("weights_of_waking_copies", "even in every round")
+def _(losses, etas):
+    return by_totals(losses, etas, sign=0)

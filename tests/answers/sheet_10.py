@@ -197,3 +197,45 @@ def _():
 @right("few_files_shrink")
 def _():
     return "H D A F C"
+
+
+@wrong("back_off_forecasts", "not normalised")
+def _(counts, strength):
+    out, f = np.zeros(counts.shape), 1 / counts.shape[1]
+    for k, n in enumerate(counts):
+        out[k] = f = (n + strength * f) / (strength + n.sum())
+        if not n.any():
+            break
+    return out
+
+
+@wrong("back_off_forecasts", "filled in")
+def _(counts, strength):
+    return np.zeros(counts.shape)
+
+
+@wrong("bayes_forecast", "overflow")
+def _(forecasts, L):
+    w = np.exp(L[-1] - L)
+    return w / w.sum() @ forecasts
+
+
+@wrong("push_symbol", "to the nearest")
+def _(x, low, high, M):
+    return round(x / (high - low)) * M + low + x % (high - low)
+
+
+@wrong("grouped_bits", "Bits use base 2", kind="log-base")
+def _(chances, groups):
+    parts = by_group(chances, groups)
+    return sum(np.log(x.shape[1]) - np.logaddexp.reduce(x.sum(0)) for x in parts)
+
+
+@wrong("grouped_bits", "overflow")
+def _(chances, groups):
+    bits = 0
+    for x in by_group(chances, groups):
+        L = x - x.cumsum(0)
+        w = np.exp(L.max(axis=1, keepdims=True) - L)
+        bits -= np.log2((w / w.sum(axis=1, keepdims=True) * np.exp(x)).sum(1)).sum()
+    return bits
