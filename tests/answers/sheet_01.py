@@ -188,7 +188,7 @@ def _(T, N):
     return np.eye(N)[np.arange(T) % N]
 
 
-@wrong("trap_for_many", "so does every expert")
+@wrong("trap_for_many", "all the experts lose the same")
 def _(T, N):
     return np.ones((T, N))
 
@@ -352,3 +352,42 @@ def _():
 @right("ftl_small_loss_proof")
 def _():
     return "D G H A E C"
+
+
+@wrong("best_expert_total", "always 0")
+def _(losses):
+    return min(0, *losses.sum(axis=0))
+
+
+@wrong("last_leader_change", "previous game's last leader")
+def _(games):
+    leader, found = 0, [0] * len(games)
+    for run, game in enumerate(games):
+        for t, new in enumerate(game.cumsum(axis=0).argmin(axis=1), 1):
+            if new != leader:
+                leader, found[run] = new, t
+    return found
+
+
+@wrong("trap_for_many", "Yours run from 0 to 1.9")
+def _(T, N):
+    return np.vstack([np.arange(N) / 10, np.eye(N)[np.arange(T - 1) % N]])
+
+
+@wrong("trap_for_many", "nobody loses", kind="off-by-one")
+def _(T, N):
+    return np.vstack([np.arange(N) / N, np.eye(N)[np.arange(T - 2) % N], np.zeros(N)])
+
+
+@wrong("knockout_regret", "changed in place")
+def _(T, N):
+    V = [0.0] * (N + 1)
+    for _ in range(T):
+        for n in range(1, N + 1):
+            V[n] = max(k / n + V[n - k] for k in range(n))
+    return V[N]
+
+
+@wrong("trap_for_many", "even the best expert pays")
+def _(T, N):
+    return np.vstack([np.arange(N) / N, np.ones((T - 1, N))])

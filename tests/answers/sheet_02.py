@@ -172,7 +172,7 @@ def _(alpha, horizons):
     return np.polyfit(np.log10(horizons), np.log(r), 1)[0]
 
 
-@wrong("hedge_growth_exponent", "Only the trap")
+@wrong("hedge_growth_exponent", "the trap alone")
 def _(alpha, horizons):
     r = [regrets(T**-alpha, T)[0, -1] for T in horizons]
     return np.polyfit(np.log(horizons), np.log(r), 1)[0]
@@ -428,4 +428,30 @@ def _(T, N, low, high):
 def _(T, N):
     losses = np.zeros((T, N))
     losses[0 : T - 100 : 2, : N // 2] = losses[1::2, N // 2 :] = losses[-100:, N // 2 :] = 1
+    return losses
+
+
+@wrong("hedge_lags", "tiny weight")
+def _(p, eta):
+    L = -np.log(p + 1e-12) / eta
+    return L - L.min()
+
+
+@wrong("hedge_lags", "leads over the worst")
+def _(p, eta):
+    L = np.log(p) / eta
+    return L - L.min()
+
+
+@wrong("hedge_comeback", "largest exponent", kind="nan")
+def _(losses, eta):
+    scores = -eta * (losses.cumsum(axis=0) - losses)
+    w = np.exp(scores - scores.min(axis=1, keepdims=True))
+    return w / w.sum(axis=1, keepdims=True)
+
+
+@wrong("hedge_nemesis", "all the experts lose the same")
+def _(T, N):
+    losses = np.zeros((T, N))
+    losses[-100:, 1:] = 1
     return losses
