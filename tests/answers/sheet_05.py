@@ -400,3 +400,62 @@ def _(learner, k):
         return np.isin(np.arange(2**k), spoilt) * 1.0
 
     return hl.duel(learner, adversary, T=k, N=2**k).losses
+
+
+def afresh(losses, exponent):
+    """Self-confident Hedge, with the weights exp(exponent(eta, L))."""
+    return patched(losses, lambda p, eta, t: np.exp(exponent(eta, losses[: t + 1].sum(axis=0))))
+
+
+@wrong("confident_weights", "far apart")
+def _(losses):
+    return afresh(losses, lambda eta, L: -eta * (L - L.max()))
+
+
+@wrong("confident_weights", "all the totals are large", kind="underflow")
+def _(losses):
+    return afresh(losses, lambda eta, L: -eta * L - L.min())
+
+
+@wrong("largest_self_bounded", "division by 4")
+def _(b, c):
+    return c**2 / 2 + c * math.sqrt((b + c**2) / 4)
+
+
+@wrong("small_loss_exponent", "start with (1, 0)")
+def _(learner, sizes):
+    regrets = [hl.play(learner, [[0, 1], [1, 0]] * n + [[0, 1]] * 500).regret[-1] for n in sizes]
+    return np.polyfit(np.log(sizes), np.log(regrets), 1)[0]
+
+
+@wrong("break_a_fixed_rate", "high rate 100")
+def _(eta):
+    return [[0, 1]] * 5000 if eta < 0.1 else [[1, 0], [0, 1]] * min(2500, int(1000 / eta))
+
+
+@wrong("budget_doubling", "far apart")
+def _(losses):
+    L, B, rows = 0 * losses[0], 1, []
+    for l in losses:
+        w = np.exp(min(0.5, math.sqrt(math.log(len(l)) / B)) * (L.max() - L))
+        rows.append(w / w.sum())
+        L, B = (0 * L, 2 * B) if min(L + l) >= B else (L + l, B)
+    return rows
+
+
+@wrong("sharpest_small_loss", "lost its eta")
+def _(best, N):
+    eta = 1 / (1 + math.sqrt(1 + best / math.log(N)))
+    return eta, (math.log(N) / eta + best) / (1 - eta)
+
+
+@wrong("halving_game", "lighter side")
+def _(learner, k):  # spoils the half that holds the favourite, which may be the lighter one
+    perfect = np.arange(2**k)
+
+    def adversary(p):
+        nonlocal perfect
+        perfect = min(np.split(perfect, 2), key=lambda half: p[half].max())
+        return np.isin(np.arange(2**k), perfect, invert=True) * 1.0
+
+    return hl.duel(learner, adversary, T=k, N=2**k).losses

@@ -431,3 +431,40 @@ def _(outcomes, probs, beta):
     best = outcomes.mean(axis=0).argmin()
     excess = np.delete(outcomes - outcomes[:, [best]], best, axis=1)
     return np.max(probs @ excess**2 / abs(probs @ excess) ** beta)
+
+
+@wrong("steady_gap_exponent", "last expert is best")
+def _(learner, gaps, shared, T, N):
+    games = [shared + hl.games.steady_gap(T, N, gap)[:, ::-1] for gap in gaps]
+    return np.polyfit(np.log(gaps), np.log(hl.play(learner, games).regret[:, -1]), 1)[0]
+
+
+@wrong("mixability_gap_of_round", "tiny weight")
+def _(p, l, eta):
+    return p @ l - mix_loss(p[p > 1e-12], l[p > 1e-12], eta)
+
+
+@wrong("mixability_gap_of_round", "very large rate")
+def _(p, l, eta):
+    return p @ l - mix_loss(p, l, math.inf if eta > 10_000 else eta)
+
+
+@wrong("adahedge_total_gaps", "rate is huge", kind="underflow")
+def _(losses):
+    return np.cumsum(round_gaps(losses, lambda p, l, eta: -np.log(p @ np.exp(-eta * l)) / eta))
+
+
+@wrong("bernstein_game_to_order", "a formula has a slip")
+def _(gap, B):
+    s = math.sqrt(B * gap)
+    return [[0, s], [s, 0]], [1 + gap / s / 2, -gap / s / 2]
+
+
+@wrong("disagreement_pseudo_regret", "wrong column")
+def _(T, gap, q):  # compares with the second expert
+    return over_counts(tree(gap / q)[0], T, q) - T * gap
+
+
+@right("leader_bernstein_chain")
+def _():  # the slack in Markov's inequality pays for round 1
+    return ["gap * M / (1 - M)", "gap / (lam * gap - lam**2 * m2)"]
