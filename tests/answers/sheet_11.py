@@ -229,3 +229,13 @@ def _():
 def _(first_card, second_card):
     s = np.sign(second_card - first_card)
     return [[s, 2 * s, s, 2 * s], [s, s, 2 * s, 2 * s], [s, s, 1, 1]]
+
+
+@wrong("solve_game", "equals the tolerance")
+def _(A, tolerance, max_rounds):
+    return solver(scaled(A), A, tolerance * (1 - 1e-12), max_rounds)
+
+
+@wrong("solve_game", "entries are positive")
+def _(A, tolerance, max_rounds):
+    return solver(A / (abs(A.max()) + abs(A.min())), A, tolerance, max_rounds)

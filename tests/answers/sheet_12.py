@@ -218,3 +218,13 @@ def _():
 @wrong("bury_the_best", "sink more slowly")
 def _(T):
     return np.array([[1, 0]] * (T // 4) + [[0, 1]] * (T - T // 4))
+
+
+@wrong("weighted_estimates", "tiny weight")
+def _(p, arms, paid):
+    return drawn(p, arms) * paid[:, None] / p.clip(1e-8)
+
+
+@wrong("bury_the_best", "the best is arm 1")
+def _(T):
+    return phases(T, 0.9, [1, 0.5], [0, 1])
