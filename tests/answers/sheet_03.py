@@ -155,7 +155,7 @@ def _(losses, b):
     return rows
 
 
-@wrong("growing_epochs_weights", "never set back")
+@wrong("growing_epochs_weights", "earlier epochs")
 def _(losses, b):
     lengths = [b**k for k in range(5) for _ in range(b**k)][: len(losses)]
     rates = np.sqrt(8 * np.log(losses.shape[1]) / np.array(lengths))
@@ -260,7 +260,7 @@ def _(b):
     return math.sqrt((b**0.5 + 1) / (b**0.5 - 1))
 
 
-@wrong("restart_price", "square root is missing")
+@wrong("restart_price", "square root missing")
 def _(b):
     return b + math.sqrt(b)
 
@@ -373,3 +373,38 @@ def _(losses, rates):
 @wrong("falling_rate_weights", "supplies the minus sign", kind="sign")
 def _(losses, rates):
     return hl.softmin(-rates[:, None] * (losses.cumsum(axis=0) - losses))
+
+
+def slope_of(w, eta):
+    return (-sum(q * math.log(q) for q in w / w.sum() if q > 0) - math.log(len(w))) / eta**2
+
+
+@wrong("potential_slope", "best expert may be anywhere")
+def _(L, eta):
+    return slope_of(np.exp(-eta * (L - L[0])), eta)
+
+
+@wrong("potential_slope", "Does exp overflow")
+def _(L, eta):
+    return slope_of(np.exp(-eta * (L - L.max())), eta)
+
+
+@wrong("potential_slope", "every exp underflow", kind="underflow")
+def _(L, eta):
+    return slope_of(np.exp(-eta * L), eta)
+
+
+@wrong("growing_epochs_weights", "the number 5")
+def _(losses, b):
+    weights, start = np.zeros_like(losses), 0
+    for n in b ** np.arange(5):
+        eta = np.sqrt(8 * np.log(losses.shape[1]) / n)
+        for k in range(start, min(start + n, len(losses))):
+            weights[k] = hl.softmin(eta * losses[start:k].sum(axis=0))
+        start += n
+    return weights
+
+
+@wrong("rising_rates", "end only 2 apart")
+def _(T):
+    return [1e-4] * (T - 1) + [2], [[0, 2 / T]] * T

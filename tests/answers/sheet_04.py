@@ -487,3 +487,34 @@ def _(losses, gap):
     L, t = losses.cumsum(axis=0), np.arange(len(losses))
     clear = (L[:, 1:] - L[:, :1]).min(axis=1) >= gap * t / 2
     return t[~clear].max(initial=-1) + 2
+
+
+@wrong("gap_of_table", "round")
+def _(rows, chances):
+    return round(np.diff(np.sort(chances @ rows))[0], 3)
+
+
+@wrong("root_exponential_tail", "nearly equal numbers")
+def _(a, u):
+    y = a * math.sqrt(u)
+    return 2 / a**2 - 2 / a**2 * (1 - (1 + y) * math.exp(-y))
+
+
+@wrong("clear_for_good", "One small edit")
+def _(losses, gap):
+    t = np.arange(1, len(losses) + 1)
+    return t[leads(losses)[:, :2].min(axis=1) < gap * t / 2].max(initial=0) + 1
+
+
+@wrong("trust_time_slope", "One small edit")
+def _(learner, gaps, T, N):
+    runs = [hl.play(learner, hl.games.steady_gap(T - 1, N, gap)) for gap in gaps]
+    rounds = [np.argmax(run.weights[:, 0] >= 0.9) + 1 for run in runs]
+    return np.polyfit(np.log(gaps), np.log(rounds), 1)[0]
+
+
+@wrong("hindsight_gap_game", "both experts lose the same")
+def _(T):
+    return (
+        [(0, 0)] * (T // 2) + [(0, 1)] * 2 + [(0, 1), (1, 0)] * (T // 8) + [(0, 1)] * (T // 4 - 2)
+    )
