@@ -1,5 +1,6 @@
 """Calling an answer and judging it, on the sample sheet."""
 
+import ast
 import json
 import math
 import re
@@ -23,6 +24,7 @@ from hedgelab.checks.calling import MAX_TEXT, call, run_cell
 from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import judge
 from hedgelab.checks.plain import decode, encode
+from hedgelab.checks.variants import edited
 from hedgelab.classroom.sheets import read_sheet
 from hedgelab.classroom.specs import run_sheet
 
@@ -395,12 +397,12 @@ def f(losses, eta):
 @pytest.mark.parametrize(
     ("old", "new", "phrase"),
     [
-        ("(eta *", "(-eta *", "in f, `-eta` has the wrong sign"),
-        ("eta *", "eta / 2 *", "the number 2 is not"),
-        ("eta * ", "", "a factor `eta` is missing:\n  p = hl.softmin(totals(losses))"),
-        (" - losses", "", "in totals, `np.cumsum(losses, axis=0)` includes the current round"),
+        ("(eta *", "(-eta *", "`-eta` has the wrong sign"),
+        ("eta *", "eta / 2 *", "the number 2 in `eta / 2` is not"),
+        ("eta * ", "", "in f:  p = hl.softmin(totals(losses))\nPerhaps a factor `eta` is missing"),
+        (" - losses", "", "`np.cumsum(losses, axis=0)` includes the current round"),
         ("axis=0", "axis=1", "runs along the wrong axis"),
-        ("eta *", "(eta**2) ** 1 / 2 *", "brackets wrong"),
+        ("eta *", "(eta**2) ** 1 / 2 *", "a bracket missing"),
         ("np.sum", "np.max", "combines the entries in the wrong way"),
     ],
 )
@@ -419,15 +421,66 @@ def test_looking_for_a_slip_changes_nothing_of_the_students():
     assert len(answer.__globals__["calls"]) == len(LOSS.cases)
 
 
-def test_a_total_that_is_replaced_is_found():
-    exercise = exercise_for(sum, [[1, 2]], [[3, 5, 9]])
-    answer = written("def f(xs):\n    H = 0\n    for x in xs:\n        H = x\n    return H")
-    assert "`H` is replaced, not added to" in attempt(exercise, answer).hint
+BY_STATEMENTS = """
+@functools.cache
+def root(x):
+    return np.sqrt(x + 1) / 3**2
+def f(xs):
+    counts, rows, rises = {}, [[0.0] * 2 for _ in xs], []
+    L = np.zeros(2)
+    for t, x in enumerate(xs):
+        counts[x] = counts.get(x, 0) + root(x)
+        before = L.copy()
+        L += x
+        rises.append(L[0] * before[1])
+        rows[t][0] = x
+        if L[0] > 12:
+            rows[t][1] = 1
+            break
+    return max(counts.values()), rises, rows
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "phrase"),
+    [
+        ("counts.get(x, 0) + ", "", "`counts[x]` is replaced, not added to"),
+        ("L += x", "L -= x", "`L` is updated by the wrong operation"),
+        ("L.copy()", "L", "`L` is shared, not copied"),
+        ("[[0.0] * 2 for _ in xs]", "[[0.0] * 2] * len(xs)", "repeats one list"),
+        ("[1] = 1", "[1] == 1", "`==` compares"),
+        ("\n            break", "", "the loop should stop after this line"),
+        ("    break", "break", "belongs inside `if L[0] > 12`"),
+        ("    return max", "        return max", "belongs outside `for t, x in"),
+        ("before = L.copy()\n        L += x", "L += x\n        before = L.copy()", "belongs after"),
+        ("sqrt(x + 1) / 3**2", "sqrt((x + 1) / 3**2)", "a bracket missing or in the wrong place"),
+        ("3**2", "3*2", "confuses a product with a power"),
+    ],
+)
+def test_a_slip_in_a_statement_or_a_cached_helper_is_found(old, new, phrase):
+    def version(source):
+        return written(f"import functools{source}")
+
+    exercise = exercise_for(version(BY_STATEMENTS), [[1, 2, 2]], [[3, 5, 3, 9, 4]], [[7, 8, 1]])
+    assert phrase in attempt(exercise, version(BY_STATEMENTS.replace(old, new))).hint
+
+
+def test_a_named_mistake_is_traced_to_its_line():
+    source = LONGHAND.replace(" - losses", "").replace("np.sum(p * losses, axis=1)", "p")
+    verdict = attempt(replace(WEIGHTS, forbid=[]), written(source))
+    assert verdict.mistake == "current-round" and "in totals:  return np.cumsum" in verdict.hint
+
+
+def test_every_edit_is_undone():
+    trees = ast.parse(BY_STATEMENTS + "def g(a, *b):\n    a[:, 1:] = min(*b)").body
+    before = [ast.dump(tree) for tree in trees]
+    assert sum(1 for _ in edited(trees)) > 1000
+    assert [ast.dump(tree) for tree in trees] == before
 
 
 def test_every_place_that_could_be_the_slip_is_listed():
     hint = attempt(LOSS, written(LONGHAND.replace("(eta *", "(-eta *"))).hint
-    assert "Either in f, `-eta`" in hint and "Or in totals," in hint
+    assert re.search("in f:  p = .*\n.*`-eta`.*\n.*in either:\n  in totals:", hint)
 
 
 def test_a_nan_is_traced_to_its_line():

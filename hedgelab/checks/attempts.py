@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from hedgelab.checks.calling import call
-from hedgelab.checks.edits import FURTHEST
 from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import FATAL, Verdict, judge
-from hedgelab.checks.slips import find_slip
+from hedgelab.checks.slips import QUICK, THOROUGH, find_slip
 
 TROUBLES = {
     "under": "underflows to 0 here",
@@ -23,7 +22,7 @@ TROUBLES = {
 
 
 def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
-    """The verdict. With `explain`, a mistake that the author did not name is looked for."""
+    """The verdict. With `explain`, the faulty line is looked for too."""
     outcomes = []
     for arguments in exercise.cases:
         # Time on the wall is never less than the processor time that the grader counts.
@@ -31,15 +30,10 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
         if outcomes[-1].get("problem") in FATAL:
             break
     verdict = judge(exercise, outcomes)
-    known = [
-        *FATAL,
-        "modified-input",
-        "missing-nan",
-        "swapped",
-        *(mistake["name"] for mistake in exercise.mistakes),
-    ]
+    known = [*FATAL, "modified-input", "missing-nan", "swapped"]
     if verdict.passed or verdict.untouched or verdict.mistake in known or not explain:
         return verdict
+    named = any(verdict.mistake == mistake["name"] for mistake in exercise.mistakes)
     case = verdict.case or 0
     error = verdict.outcome.error if verdict.outcome else ""
     numerical = verdict.mistake == "not-finite" or error == "ZeroDivisionError"
@@ -47,8 +41,8 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
     verdict = replace(verdict, hint=f"{verdict.hint}\n\n{origin}".strip())
     if exercise.verifier or exercise.proof:  # A search for a right answer would do the exercise.
         return verdict
-    # An error explains itself, and a far-fetched edit would only steer round it.
-    if not (slip := find_slip(exercise, function, case, 1 if error else FURTHEST)):
+    # An error or a named mistake explains itself, and a far-fetched edit would only steer round it.
+    if not (slip := find_slip(exercise, function, case, QUICK if error or named else THOROUGH)):
         return verdict
     if verdict.mistake == "wrong-value":
         return replace(verdict, mistake="slip", hint=slip)

@@ -143,9 +143,12 @@ def own_functions(function: Any) -> dict[str, FunctionType]:
         inner = [x for x in code.co_consts if isinstance(x, CodeType)]
         return [*code.co_names, *(name for x in inner for name in names(x))]
 
+    def unwrapped(f: Any) -> Any:  # without functools.cache
+        return f.__wrapped__ if hasattr(f, "cache_clear") else f
+
     found: dict[str, FunctionType] = {}
-    waiting = [function]
-    for f in waiting:
+    waiting = [function := unwrapped(function)]
+    for f in map(unwrapped, waiting):
         ours = isinstance(f, FunctionType) and f.__globals__ is function.__globals__
         if ours and f.__name__ not in found:
             found[f.__name__] = f
@@ -163,7 +166,7 @@ def _explain(error: BaseException, function: Any) -> dict[str, Any]:
     elif kind in ("EOFError", "StdinNotImplementedError"):
         message = "Your code calls input(). A check cannot type: use the function's arguments."
     elif isinstance(error, NameError):
-        message += ". If an earlier cell defines it, run that cell."
+        message += ". Check its spelling. If an earlier cell defines it, run that cell."
     elif isinstance(error, TypeError) and not own:
         message += ". Keep the parameters that the stub came with."
     elif "builtin_function_or_method" in message or "'method'" in message:

@@ -81,7 +81,7 @@ def not_finite(got: np.ndarray, label: str, some_expected: bool) -> Wrong:
         "not-finite",
         f"The {label} contains {'NaN' if np.isnan(got).any() else 'an infinite value'}. "
         "Look for a division by zero, log(0), 0 * inf, an underflow or overflow in exp, "
-        "or a NaN in the input that has spread.",
+        "or a NaN or infinity that comes from the input or from a starting value.",
     )
 
 
@@ -93,7 +93,8 @@ def extent(parts: dict[str, dict[int, Any]], failing: int, cases: int, close: Cl
         hint += f"These parts are always right: {', '.join(right)}. "
     misses = [pair for pairs in wrong.values() for pair in pairs]
     if misses and all(np.allclose(x, y, rtol=0.01, atol=0, equal_nan=True) for x, y in misses):
-        hint += "Every value is within 1% of the target: is something rounded or approximated? "
+        hint += "Every value is within 1% of the target, as after rounding, "
+        hint += "an approximation, or a long count that is off by one. "
     for label, pairs in wrong.items():
         long = [(got, want) for got, want in pairs if want.ndim and len(want) > 2]
         for where, rows in ROWS.items():
@@ -155,7 +156,17 @@ def _of_distributions(pairs: Pairs, label: str) -> Wrong | None:
     if all(got.ndim == 2 and sums_to_one(got, 0) for got, _ in pairs):
         hint = f"The {label} is normalised along the wrong axis: columns sum to 1, not rows."
         return Wrong("wrong-axis", hint)
-    return Wrong("not-normalised", f"The {label} is not normalised: weights must sum to 1.")
+    if any((got == 0).all(axis=-1).any() for got, _ in pairs):
+        hint = f"In the {label}, the weights of a round are all 0, where they must sum to 1. "
+        return Wrong("not-normalised", f"{hint}Were they never filled in, or did they underflow?")
+    hint = f"The weights in the {label} do not sum to 1. "
+    if all(np.allclose(got / got.sum(-1, keepdims=True), want) for got, want in pairs):
+        return Wrong(
+            "not-normalised", f"{hint}Their ratios are right, but they are not normalised."
+        )
+    return Wrong(
+        "not-normalised", f"{hint}Their ratios are wrong too, so normalising is not enough."
+    )
 
 
 def _of_constants(pairs: Pairs, label: str, close: Close) -> Wrong | None:
@@ -167,7 +178,8 @@ def _of_constants(pairs: Pairs, label: str, close: Close) -> Wrong | None:
     if abs(factor) > 1e-9 and close(got / factor, want):
         fact = f"The {label} is off by a constant factor: it is {factor:.4g} times the target."
         if np.isclose(factor, LOG_FACTORS, rtol=1e-4).any():
-            advice = "A change of base does that. The natural logarithm is np.log."
+            advice = "A logarithm to base 2 or 10 does that (the natural logarithm is np.log), "
+            advice += "and so does a stray or missing ln 2."
             return Wrong("log-base", f"{fact} {advice}")
         return Wrong("constant-factor", fact)
     if close(got - offset, want):

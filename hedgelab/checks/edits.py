@@ -3,13 +3,18 @@
 import ast
 from collections.abc import Iterator, Sequence
 
+from hedgelab.checks.brackets import ARITHMETIC, MODULES, regroupings, terms
+
 Edit = tuple[int, str, str]  # its rank, the new expression, and the hint
 FURTHEST = 7  # the rank of the most far-fetched edits
 
 EXTREME = "`{}` picks the wrong extreme"
 REDUCTION = "`{}` combines the entries in the wrong way"
+LOGIC = "`{}` confuses 'and' with 'or'"
+REGROUPED = "`{}` has a bracket missing or in the wrong place"
 SWAPS = [
-    ("log10 log2 log1p", "log", "`{}` should use the natural logarithm"),
+    ("log10 log2", "log", "`{}` should use the natural logarithm"),
+    ("log1p", "log", "`{}` adds 1 before it takes the logarithm"),
     ("min max", "min max", EXTREME),
     ("argmin argmax", "argmin argmax", EXTREME),
     ("minimum maximum", "minimum maximum", EXTREME),
@@ -25,14 +30,9 @@ SWAPS = [
     ("exp log sqrt", "exp log sqrt", "`{}` applies the wrong function"),
 ]
 REDUCTIONS = "sum mean cumsum min max argmin argmax sort argsort prod cumprod any all diff var std"
-ARITHMETIC: dict[type, str] = {
-    ast.Add: "+",
-    ast.Sub: "-",
-    ast.Mult: "*",
-    ast.Div: "/",
-    ast.Pow: "**",
-}
+ALONG_AN_AXIS = f"{REDUCTIONS} roll flip nansum nanmean nanmin nanmax accumulate"
 OPERATIONS = ["+", "-", "*", "/", "**", "@"]
+FAR = ["np.inf", "-np.inf"]
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
 
 
@@ -41,13 +41,14 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     x = f"({ast.unparse(node)})"
     match node:
         case ast.Constant(bool(value)):
-            yield 1, str(not value), "`{}` is the wrong choice"
+            yield 1, str(not value), "{} is the wrong choice"
             return
         case ast.Constant(int() | float() as n):
             usual = [0, 1, 2, 4, 8, 0.5] if n <= 16 else []
-            for other in dict.fromkeys([n + 1, n - 1, -n, 2 * n, n / 2, *usual]):
-                yield 2, f"({other})", "the number {} is not the right one"
+            for m in dict.fromkeys([n + 1, n - 1, -n, 2 * n, n / 2, *usual]):
+                yield 2, f"({m})", "the number {} is not the right one"
             yield from ((4, name, "the number {} should be a variable") for name in variables)
+            yield from ((3, far, "the number {} is not the right one") for far in FAR)
             return
         case ast.Attribute(_, name) if name in REDUCTIONS.split():
             yield 0, f"{x}()", "`{}` has no brackets after it, so it is never called"
@@ -59,16 +60,39 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
             for op in COMPARISONS:
                 new = f"({ast.unparse(left)}) {op} ({ast.unparse(right)})"
                 yield 1, new, "`{}` is not quite the right comparison"
+            if ast.unparse(right).endswith("nan"):
+                hint = "`{}` cannot find NaN, which is not equal even to itself"
+                yield from ((0, f"{no}np.isnan({ast.unparse(left)})", hint) for no in ("", "~"))
+            return
+        case ast.BoolOp(_, values):
+            parts = [f"({ast.unparse(value)})" for value in values]
+            yield from ((1, word.join(parts), LOGIC) for word in (" and ", " or "))
+            yield from ((3, part, "`{}` has a condition too many") for part in parts)
+            return
+        case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
+            yield 1, ast.unparse(operand), "`{}` is the opposite of what is needed"
+            return
+        case ast.IfExp(test, body, other):
+            yield 1, ast.unparse(ast.IfExp(test, other, body)), "`{}` has its two cases swapped"
             return
         case ast.UnaryOp(ast.USub(), operand):
             yield 0, ast.unparse(operand), "`{}` has the wrong sign"
         case ast.Name():
             yield from ((3, name, "`{}` is the wrong variable here") for name in variables)
-        case ast.Subscript(array):
-            yield 3, ast.unparse(array), "`{}` takes only a part, where the whole is needed"
+        case ast.Subscript():
+            yield from _of_subscript(node)
+            if isinstance(node.ctx, ast.Store):
+                return
         case _:
             return
+    if isinstance(node, ast.BinOp | ast.Call):
+        yield from ((2, new, REGROUPED) for new in regroupings(node))
+    # These come early, as an edit such as x ** 2 or x * 1 converts and copies too.
+    yield 2, f"{x}.copy()", "`{}` is shared, not copied, so it changes under its other name too"
+    yield 2, f"np.array({x})", "`{}` is a list, which does not behave like an array"
+    yield 2, f"{x}.astype(float)", "`{}` holds integers or booleans, where floats are needed"
     yield 2, f"-{x}", "`{}` has the wrong sign"
+    yield 3, f"~{x}.astype(bool)", "`{}` is the opposite of what is needed"
     yield from ((3, f"{x} {op} 1", "`{}` is off by one") for op in "+-")
     yield 3, f"1 - {x}", "`{}` is the complement of what is needed"
     yield 3, f"1 / {x}", "`{}` is upside down"
@@ -78,6 +102,8 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     yield 3, f"{x}[-1]", "`{}` is a whole array, where one entry or row is needed"
     for new in (f"np.sqrt({x})", f"{x} ** 2"):
         yield 4, new, "`{}` has the wrong power. Look for a missing square or root"
+    yield 4, f"np.abs({x})", "`{}` can be negative, where only its size matters"
+    yield 4, f"np.maximum({x}, 0)", "`{}` can be negative, and should then count as 0"
     yield 4, f"np.log({x})", "`{}` lacks a logarithm"
     yield 4, f"np.exp({x})", "`{}` lacks an exponential"
     yield 4, f"np.cumsum({x}, axis=0)", "`{}` is per round, where a running total is needed"
@@ -97,20 +123,43 @@ def _of_operation(node: ast.BinOp) -> Iterator[Edit]:
         yield 0, f"{a} ** {b}", "`{}` is not a power, which Python writes **"
     if isinstance(node.op, ast.FloorDiv):
         yield 0, f"{a} / {b}", "`{}` rounds down"
+    if isinstance(node.op, ast.Mult) and ast.unparse(node.left).startswith("[["):
+        yield (
+            0,
+            f"[row[:] for row in {a} * {b}]",
+            "`{}` repeats one list, so its rows change together",
+        )
     if op in ("+", "-"):
         yield 1, f"{a} {'-' if op == '+' else '+'} {b}", "a sign is wrong in `{}`"
     if op in ("-", "/"):
         yield 1, f"{b} {op} {a}", "`{}` is the wrong way round"
     yield from ((3, f"{a} {other} {b}", "`{}` uses the wrong operation") for other in OPERATIONS)
     yield from ((3, side, "`{}` has a term or factor too many") for side in (a, b))
-    if op and isinstance(inner := node.left, ast.BinOp) and type(inner.op) in ARITHMETIC:
-        first, second = ast.unparse(inner.left), ast.unparse(inner.right)
-        new = f"({first}) {ARITHMETIC[type(inner.op)]} (({second}) {op} {b})"
-        yield 2, new, "`{}` has its brackets wrong, or a factor in the wrong place"
-    if op and isinstance(inner := node.right, ast.BinOp) and type(inner.op) in ARITHMETIC:
-        first, second = ast.unparse(inner.left), ast.unparse(inner.right)
-        new = f"({a} {op} ({first})) {ARITHMETIC[type(inner.op)]} ({second})"
-        yield 2, new, "`{}` has its brackets wrong, or a factor in the wrong place"
+    words = terms(node)
+    for i in range(1, len(words), 2):
+        if words[i] in ("*", "**"):  # These bind differently, so the text is edited.
+            new = [*words[:i], "*" * (3 - len(words[i])), *words[i + 1 :]]
+            yield 3, " ".join(new), "`{}` confuses a product with a power"
+    if isinstance(node.op, ast.BitAnd | ast.BitOr):
+        yield from ((1, f"{a} {other} {b}", LOGIC) for other in "&|")
+
+
+def _of_subscript(node: ast.Subscript) -> Iterator[Edit]:
+    array = f"({ast.unparse(node.value)})"
+    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    texts = [ast.unparse(index) for index in indices]
+    turned = ", ".join(texts[::-1] if len(texts) > 1 else [":", *texts])
+    yield 1, f"{array}[{turned}]", "`{}` confuses rows with columns"
+    for i, index in enumerate(indices):
+        if isinstance(index, ast.Slice):
+            ends = [ast.unparse(end) for end in (index.lower, index.upper) if end]
+            others = [x for end in ends for x in (f"{end}:", f":{end}", end)] + ["1:", ":-1", ":"]
+        else:
+            others = [f":{texts[i]}", f":({texts[i]}) + 1", f"{texts[i]}:"]
+        for other in others:
+            new = ", ".join([*texts[:i], other, *texts[i + 1 :]])
+            yield 3, f"{array}[{new}]", "`{}` picks the wrong entries"
+    yield 3, array, "`{}` takes only a part, where the whole is needed"
 
 
 def _of_call(node: ast.Call) -> Iterator[Edit]:
@@ -125,12 +174,17 @@ def _of_call(node: ast.Call) -> Iterator[Edit]:
     for slips, cures, hint in SWAPS:
         if name in slips.split():
             yield from ((0, called(cure), hint) for cure in cures.split() if cure != name)
+    if name in ("sum", "mean", "min", "max", "median"):
+        given = args if owner in ("", *MODULES) else [owner, *args]
+        given = given + [f"{key}={value}" for key, value in options.items()]
+        yield 1, f"np.nan{name}({', '.join(given)})", "`{}` does not skip NaN"
     if name == "argsort":
         hint = "`{}` gives the positions in sorted order, which are not the ranks"
         yield 0, f"np.argsort({ast.unparse(node)})", hint
-    if name in REDUCTIONS.split():
+    if name in ALONG_AN_AXIS.split():
         for axis in ("0", "1", "-1", "None"):
-            yield 1, called(axis=axis), "`{}` runs along the wrong axis"
+            fault = "runs along the wrong axis" if "axis" in options else "needs an axis"
+            yield 1, called(axis=axis), f"`{{}}` {fault}"
         yield 1, called(keepdims="True"), "`{}` drops an axis that broadcasting needs"
         yield 2, called(axis="-1", keepdims="True"), "`{}` should treat each row by itself"
     if name == "cumsum":
@@ -138,5 +192,5 @@ def _of_call(node: ast.Call) -> Iterator[Edit]:
         yield 1, f"{ast.unparse(node)} - ({summed})", "`{}` includes the current round"
     if len(args) >= 2:
         yield 2, called(args=[*args[:-2], args[-1], args[-2]]), "`{}` has arguments swapped"
-    for inner in args[:1] + [owner] * (owner not in ("", "np", "hl", "math")):
+    for inner in args[:1] + [owner] * (owner not in ("", *MODULES)):
         yield 3, inner, f"the `{name}` in `{{}}` does not belong there"

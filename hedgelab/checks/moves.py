@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 Block = list[ast.stmt]
@@ -27,12 +28,13 @@ def moves(
     """What could be done once this statement is taken out of its block."""
     i = block.index(statement)
     for rank, source, hint in _rewritten(statement, parent, variables):
-        yield rank, hint, block, i, ast.parse(source).body
+        with suppress(SyntaxError):
+            yield rank, hint, block, i, ast.parse(source).body
     others = [x for x in block if x is not statement]
-    for j in sorted(range(len(block)), key=lambda j: abs(i - j))[1:]:
-        when, word, other = ("late", "before", block[j]) if j < i else ("soon", "after", block[j])
-        hint = f"this line runs too {when}. It belongs {word} `{first_line(other)}`"
-        yield 2 if abs(i - j) == 1 else 3, hint, block, j, [statement]
+    for j, other in enumerate(block):
+        if j not in (i, i - 1):  # Two neighbours are swapped by moving the first.
+            hint = f"this line belongs {'before' if j < i else 'after'} `{first_line(other)}`"
+            yield 2 if j == i + 1 else 3, hint, block, j, [statement]
     for k, other in enumerate(others):
         if isinstance(other, (*LOOPS, ast.If)):
             hint = f"this line belongs inside `{first_line(other)}`"
@@ -63,6 +65,9 @@ def _rewritten(
             x, y = ast.unparse(target), ast.unparse(value)
             if not isinstance(target, ast.Tuple):
                 yield 1, f"{x} = {x} + ({y})", f"`{x}` is replaced, not added to"
+                if isinstance(target, ast.Subscript):  # of a dict
+                    old = f"{ast.unparse(target.value)}.get({ast.unparse(target.slice)}, 0)"
+                    yield 1, f"{x} = {old} + ({y})", f"`{x}` is replaced, not added to"
                 yield 2, f"{x} = {x} * ({y})", f"`{x}` is replaced, not multiplied"
                 for f in ("minimum", "maximum"):
                     yield 3, f"{x} = np.{f}({x}, {y})", f"`{x}` forgets the best value so far"
