@@ -14,10 +14,10 @@ from hedgelab.checks.judging import FATAL, Verdict, judge
 from hedgelab.checks.slips import QUICK, THOROUGH, find_slip
 
 TROUBLES = {
-    "under": "underflows to 0 here",
     "over": "overflows to infinity here",
+    "under": "underflows to 0 here",
     "divide": "is given a 0 here, and returns an infinity",
-    "invalid": "makes a NaN here, from something like 0 / 0 or 0 * inf",
+    "invalid": "makes a NaN here, as it does of 0 / 0, 0 * inf, inf - inf or log(-1)",
 }
 
 
@@ -56,10 +56,11 @@ def _origin_of_nan(function: Any, case: list[Any]) -> str:
         with np.errstate(all="ignore", **{kind: "raise"}):  # type: ignore[arg-type]
             function(*arguments)
 
-    lines = []
+    lines: list[str] = []
     for kind, trouble in TROUBLES.items():
         outcome = call(partial(strictly, kind), case)
         found = re.search(r"encountered in ([\w ]+)(.*)", outcome.get("message", ""), re.DOTALL)
-        if found and (kind != "under" or found[1] == "exp"):
+        harmless = kind == "under" and (lines or not found or found[1] != "exp")
+        if found and not harmless:
             lines.append(f"NumPy's {found[1]} {trouble}:{found[2]}")
     return "\n".join(lines)

@@ -48,8 +48,9 @@ def of_shape(pairs: Pairs, inputs: list[list[Any]], fact: str) -> Wrong:
     if all(got.shape == want.shape[::-1] for got, want in pairs):
         return Wrong("transposed", f"{fact} It is transposed: its axes are in the other order.")
     if all(_other_axis(*pair, arguments) for pair, arguments in zip(pairs, inputs, strict=True)):
-        advice = "Axis 0 runs over the rows and axis 1 over the columns."
-        return Wrong("wrong-axis", f"{fact} Is a sum or minimum along the wrong axis? {advice}")
+        advice = "That is the length of an input's other axis. Is a step missing, or along the "
+        advice += "wrong axis? Axis 0 runs over the rows and axis 1 over the columns."
+        return Wrong("wrong-axis", f"{fact} {advice}")
     if all(_broadcasts(got, want) for got, want in pairs):
         advice = "NumPy would broadcast one to the other, which hides errors later on."
         return Wrong("broadcast", f"{fact} {advice}")
@@ -80,8 +81,9 @@ def not_finite(got: np.ndarray, label: str, some_expected: bool) -> Wrong:
     return Wrong(
         "not-finite",
         f"The {label} contains {'NaN' if np.isnan(got).any() else 'an infinite value'}. "
-        "Look for a division by zero, log(0), 0 * inf, an underflow or overflow in exp, "
-        "or a NaN or infinity that comes from the input or from a starting value.",
+        "It may come from the input, or from a starting value that is never replaced. "
+        "Or look for a division by zero, the log or root of a number that is too small, "
+        "or an underflow or overflow in exp.",
     )
 
 
@@ -178,8 +180,8 @@ def _of_constants(pairs: Pairs, label: str, close: Close) -> Wrong | None:
     if abs(factor) > 1e-9 and close(got / factor, want):
         fact = f"The {label} is off by a constant factor: it is {factor:.4g} times the target."
         if np.isclose(factor, LOG_FACTORS, rtol=1e-4).any():
-            advice = "A logarithm to base 2 or 10 does that (the natural logarithm is np.log), "
-            advice += "and so does a stray or missing ln 2."
+            advice = "A logarithm to the wrong base does that, or a stray or missing ln 2. "
+            advice += "np.log is the natural logarithm, and np.log2 counts bits."
             return Wrong("log-base", f"{fact} {advice}")
         return Wrong("constant-factor", fact)
     if close(got - offset, want):
@@ -200,7 +202,7 @@ def _of_shifts(pairs: Pairs, label: str, close: Close) -> Wrong | None:
         if varied and all(close(*overlap) for overlap in overlaps):
             return Wrong(
                 f"shifted-{name}",
-                f"The {label} comes one round {name}: each entry is the target's {whose} one. "
-                "Check where t starts, and which rounds each entry may use.",
+                f"Each entry of the {label} is the target's {whose} one, as if it came one round "
+                f"{name}. Check where the counting starts, and what each entry may use.",
             )
     return None

@@ -7,6 +7,7 @@ from hedgelab.checks.brackets import ARITHMETIC, MODULES, regroupings, terms
 
 Edit = tuple[int, str, str]  # its rank, the new expression, and the hint
 FURTHEST = 7  # the rank of the most far-fetched edits
+UNWANTED = -2  # of removing a cap or a branch. Many edits switch one off, so this comes first.
 
 EXTREME = "`{}` picks the wrong extreme"
 REDUCTION = "`{}` combines the entries in the wrong way"
@@ -31,6 +32,7 @@ SWAPS = [
 ]
 REDUCTIONS = "sum mean cumsum min max argmin argmax sort argsort prod cumprod any all diff var std"
 ALONG_AN_AXIS = f"{REDUCTIONS} roll flip nansum nanmean nanmin nanmax accumulate"
+CAPS = "min max minimum maximum clip round abs where nan_to_num"
 OPERATIONS = ["+", "-", "*", "/", "**", "@"]
 FAR = ["np.inf", "-np.inf"]
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
@@ -44,7 +46,7 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
             yield 1, str(not value), "{} is the wrong choice"
             return
         case ast.Constant(int() | float() as n):
-            usual = [0, 1, 2, 4, 8, 0.5] if n <= 16 else []
+            usual = [0, 1, 2, 4, 8, 0.5] if n <= 16 else [0, 1]
             for m in dict.fromkeys([n + 1, n - 1, -n, 2 * n, n / 2, *usual]):
                 yield 2, f"({m})", "the number {} is not the right one"
             yield from ((4, name, "the number {} should be a variable") for name in variables)
@@ -67,13 +69,15 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
         case ast.BoolOp(_, values):
             parts = [f"({ast.unparse(value)})" for value in values]
             yield from ((1, word.join(parts), LOGIC) for word in (" and ", " or "))
-            yield from ((3, part, "`{}` has a condition too many") for part in parts)
+            yield from ((UNWANTED, part, "`{}` has a condition too many") for part in parts)
             return
         case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
             yield 1, ast.unparse(operand), "`{}` is the opposite of what is needed"
             return
         case ast.IfExp(test, body, other):
             yield 1, ast.unparse(ast.IfExp(test, other, body)), "`{}` has its two cases swapped"
+            for case in (body, other):
+                yield UNWANTED, ast.unparse(case), "`{}` has a special case that does not belong"
             return
         case ast.UnaryOp(ast.USub(), operand):
             yield 0, ast.unparse(operand), "`{}` has the wrong sign"
@@ -95,10 +99,11 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     yield 3, f"~{x}.astype(bool)", "`{}` is the opposite of what is needed"
     yield from ((3, f"{x} {op} 1", "`{}` is off by one") for op in "+-")
     yield 3, f"1 - {x}", "`{}` is the complement of what is needed"
+    yield from ((3, f"0 * {x} + {n}", "`{}` should be a constant") for n in "01")
     yield 3, f"1 / {x}", "`{}` is upside down"
     yield 3, f"{x}[::-1]", "`{}` is in the reverse order"
     yield 3, f"{x}.T", "`{}` has its axes in the wrong order"
-    yield 3, f"{x}[:, None]", "`{}` is broadcast along the wrong axis"
+    yield 4, f"{x}[:, None]", "`{}` is broadcast along the wrong axis"
     yield 3, f"{x}[-1]", "`{}` is a whole array, where one entry or row is needed"
     for new in (f"np.sqrt({x})", f"{x} ** 2"):
         yield 4, new, "`{}` has the wrong power. Look for a missing square or root"
@@ -124,17 +129,15 @@ def _of_operation(node: ast.BinOp) -> Iterator[Edit]:
     if isinstance(node.op, ast.FloorDiv):
         yield 0, f"{a} / {b}", "`{}` rounds down"
     if isinstance(node.op, ast.Mult) and ast.unparse(node.left).startswith("[["):
-        yield (
-            0,
-            f"[row[:] for row in {a} * {b}]",
-            "`{}` repeats one list, so its rows change together",
-        )
+        hint = "`{}` repeats one list, so its rows change together"
+        yield 0, f"[row[:] for row in {a} * {b}]", hint
     if op in ("+", "-"):
         yield 1, f"{a} {'-' if op == '+' else '+'} {b}", "a sign is wrong in `{}`"
     if op in ("-", "/"):
         yield 1, f"{b} {op} {a}", "`{}` is the wrong way round"
     yield from ((3, f"{a} {other} {b}", "`{}` uses the wrong operation") for other in OPERATIONS)
-    yield from ((3, side, "`{}` has a term or factor too many") for side in (a, b))
+    for kept, dropped in [(a, node.right), (b, node.left)]:
+        yield 0, kept, f"the `{ast.unparse(dropped)}` in `{{}}` does not belong there"
     words = terms(node)
     for i in range(1, len(words), 2):
         if words[i] in ("*", "**"):  # These bind differently, so the text is edited.
@@ -159,7 +162,7 @@ def _of_subscript(node: ast.Subscript) -> Iterator[Edit]:
         for other in others:
             new = ", ".join([*texts[:i], other, *texts[i + 1 :]])
             yield 3, f"{array}[{new}]", "`{}` picks the wrong entries"
-    yield 3, array, "`{}` takes only a part, where the whole is needed"
+    yield 1, array, "`{}` takes only a part, where the whole is needed"
 
 
 def _of_call(node: ast.Call) -> Iterator[Edit]:
@@ -192,5 +195,9 @@ def _of_call(node: ast.Call) -> Iterator[Edit]:
         yield 1, f"{ast.unparse(node)} - ({summed})", "`{}` includes the current round"
     if len(args) >= 2:
         yield 2, called(args=[*args[:-2], args[-1], args[-2]]), "`{}` has arguments swapped"
-    for inner in args[:1] + [owner] * (owner not in ("", *MODULES)):
-        yield 3, inner, f"the `{name}` in `{{}}` does not belong there"
+    for inner in args + [owner] * (owner not in ("", *MODULES)):
+        yield (
+            UNWANTED if name in CAPS.split() else 1,
+            inner,
+            f"the `{name}` in `{{}}` does not belong there",
+        )

@@ -208,7 +208,10 @@ def _results(exercise: Exercise, got: list[Outcome]) -> Verdict | None:
         try:
             results.append(conform(outcome.value, wanted[i]))
         except Wrong as wrong:
-            if outcome.value is None and outcome.printed:
+            if outcome.value is None and any(x.value is not None for x in got):
+                wrong.hint = "The function returned None on this input, though not on all. "
+                wrong.hint += "Follow its path: does a loop or a test end without finding a result?"
+            elif outcome.value is None and outcome.printed:
                 wrong.hint += " Printing a value does not return it."
             return _fail(wrong, i)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from hedgelab.checks.edits import UNWANTED
+
 Block = list[ast.stmt]
 Move = tuple[int, str, Block, int, Block]  # its rank, the hint, where to put what
 
@@ -82,6 +84,10 @@ def _rewritten(
             yield 1, f"return {line}", lost
             used = {x.id for x in ast.walk(value) if isinstance(x, ast.Name)}
             yield from ((1, f"{x} = {line}", lost) for x in variables if x in used)
+        case ast.If(_, body, orelse):
+            for case in (body, orelse or [ast.Pass()]):
+                lines = "\n".join(map(ast.unparse, case))
+                yield UNWANTED, lines, "this test makes a special case that does not belong"
         case ast.Break() | ast.Continue():
             other = "continue" if line == "break" else "break"
             yield 1, other, "`break` leaves the loop, and `continue` goes to its next turn"
@@ -91,6 +97,6 @@ def _rewritten(
             hint = f"the result goes to `{name}`, which is the wrong variable"
             yield from ((4, x + line.removeprefix(name), hint) for x in variables if x != name)
     if isinstance(statement, SIMPLE):
-        yield 3, "pass", "this line should not be there"
+        yield UNWANTED, "pass", "this line should not be there"
     if isinstance(parent, ast.If) and statement is parent.body[-1]:
         yield 2, f"{line}\nbreak", "the loop should stop after this line, but goes on"

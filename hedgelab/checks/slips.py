@@ -27,7 +27,7 @@ from hedgelab.checks.judging import read, right_outcomes, same
 from hedgelab.checks.variants import edited
 
 PER_CALL = 0.2  # seconds of processor time
-PATIENCE, MEMORY = 10, 2**30  # seconds on the wall, and bytes, before the process is ended
+PATIENCE, MEMORY = 4, 2**30  # times its effort on the wall, and bytes, before the process is ended
 MOST, MARK = 4, "edit:"
 
 
@@ -53,7 +53,8 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
         else:
             with suppress(Exception):  # Without it no edit passes, and there is no hint.
                 values[name] = pickle.dumps(value)
-    said = _in_a_process((exercise, failing, effort, list(trees.values()), modules, values))
+    job = exercise, failing, effort, list(trees.values()), modules, values
+    said = _in_a_process(job, PATIENCE * (1 + effort.seconds))
     hints: dict[str, list[str]] = defaultdict(list)
     for line, hint in re.findall(f"{MARK}(.*)\t(.*)", said):
         hints[line].append(hint.strip())
@@ -62,7 +63,7 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
     return start + "\nSo does an edit to this line, and the slip may be in either:".join(places)
 
 
-def _in_a_process(job: Any) -> str:
+def _in_a_process(job: Any, seconds: float) -> str:
     """What `main` prints, until it ends or takes too much time or memory."""
     import psutil
 
@@ -71,7 +72,7 @@ def _in_a_process(job: Any) -> str:
         pickle.dump(job, given)
         given.seek(0)
         child = psutil.Popen(command, stdin=given, stdout=reply, stderr=reply, cwd=folder)
-        family, deadline = [child], time.monotonic() + PATIENCE
+        family, deadline = [child], time.monotonic() + seconds
         try:
             while child.poll() is None and time.monotonic() < deadline:
                 family = [child, *child.children()]  # On Windows, python.exe may be a launcher.

@@ -78,6 +78,9 @@ def _chain(proof: Mapping[str, Any], answer: Any, search: Search) -> None:
                 verdict = f"Lines {j + 1} and {k + 1} each hold on every {search.noun} tried, but "
                 verdict += f"one does not lead to the other. Either line {j + 1} is too loose to "
                 verdict += f"reach line {k + 1}, or line {k + 1} is too tight."
+            if relation(j, k) == "=":
+                verdict = f"Line {j + 1} holds on every {search.noun} tried, but line {k + 1} "
+                verdict += "must be equal to it, and is not."
             compare(j, k, "too-loose", verdict)
         elif k not in gaps:
             compare(j, k, "false-line", f"The given line {k + 1} is false.")

@@ -24,6 +24,9 @@ def trials(names: Sequence[str], ranges: Ranges, count: int) -> Iterator[Inputs]
         N = losses.shape[1]
         arrays = {"losses": losses, "l": losses[-1], "p": _weights(rng, N), "q": _weights(rng, N)}
         yield {x: arrays[x] if x in ARRAYS else _number(rng, *ranges[x]) for x in names}
+    if len(names) <= 4 and not set(names) & set(ARRAYS):  # Chance seldom finds a corner.
+        for corner in product(*(_ends(*ranges[x]) for x in names)):
+            yield dict(zip(names, corner, strict=True))
 
 
 def shape_of(inputs: Inputs) -> dict[str, int]:
@@ -90,6 +93,14 @@ def _number(rng: np.random.Generator, low: float, high: float) -> Any:
     x = [low, high, low + u * (high - low), near][rng.choice(4, p=[0.1, 0.1, 0.3, 0.5])]
     x = min(max(float(f"{x:.2g}"), low), high)
     return round(x) if is_whole(low, high) else float(x)
+
+
+def _ends(low: float, high: float) -> list[Any]:
+    """The ends of a range, and numbers just inside, for inputs whose assumptions rule ends out."""
+    if is_whole(low, high):
+        return [low, high]
+    near = [low + min(abs(low) or math.inf, high - low) / 50, high - (high - low) / 100]
+    return [float(low), float(high), *(min(max(float(f"{x:.3g}"), low), high) for x in near)]
 
 
 def is_whole(low: float, high: float) -> bool:
