@@ -398,7 +398,7 @@ def f(losses, eta):
     ("old", "new", "phrase"),
     [
         ("(eta *", "(-eta *", "`-eta` has the wrong sign"),
-        ("eta *", "eta / 2 *", "the number 2 in `eta / 2` is not"),
+        ("eta *", "eta / 2 *", "the `2` in `eta / 2` does not belong"),
         ("eta * ", "", "in f:  p = hl.softmin(totals(losses))\nPerhaps a factor `eta` is missing"),
         (" - losses", "", "`np.cumsum(losses, axis=0)` includes the current round"),
         ("axis=0", "axis=1", "runs along the wrong axis"),
@@ -469,6 +469,38 @@ def test_a_named_mistake_is_traced_to_its_line():
     source = LONGHAND.replace(" - losses", "").replace("np.sum(p * losses, axis=1)", "p")
     verdict = attempt(replace(WEIGHTS, forbid=[]), written(source))
     assert verdict.mistake == "current-round" and "in totals:  return np.cumsum" in verdict.hint
+    assert "Perhaps" not in verdict.hint
+
+
+@pytest.mark.parametrize(
+    ("body", "phrase"),
+    [
+        ("min(np.exp(x) + 2 * np.exp(x / 3), 9)", "the `min` in"),
+        ("np.exp(x) + 2 * np.exp(x / 3) + 0.001", "the `0.001` in"),
+        ("np.exp(x) + 2 * np.exp(x / 3) if x < 2 else 0", "a special case that does not belong"),
+        ("np.exp(0 - x) + 2 * np.exp(-x / 3)", "given to `np.exp` has the wrong sign"),
+    ],
+)
+def test_only_the_plainest_account_of_a_slip_is_given(body, phrase):
+    exercise = exercise_for(lambda x: np.exp(x) + 2 * np.exp(x / 3), [0.5], [1.0], [3.0])
+    hint = attempt(exercise, written(f"def f(x):\n    return {body}")).hint
+    assert phrase in hint and ", or " not in hint.partition("Perhaps")[2]
+
+
+def test_none_on_some_inputs_is_not_blamed_on_a_missing_return():
+    hint = attempt(exercise_for(abs, [1], [5]), lambda x: x if x < 2 else None).hint
+    assert "None on this input, though not on all" in hint and "`return`" not in hint
+
+
+def test_weights_are_called_unnormalised_only_if_that_is_all():
+    exercise = replace(WEIGHTS, mistakes=[])
+    for change, phrase in [
+        (lambda p: 2 * p / p[:, :1].clip(0.1), "ratios are right"),
+        (lambda p: p + 0.1, "ratios are wrong too"),
+        (lambda p: np.vstack([p[:-1], 0 * p[-1]]), "never filled in"),
+    ]:
+        verdict = attempt(exercise, lambda *x, f=change: f(weights(*x)), explain=False)
+        assert phrase in verdict.hint
 
 
 def test_every_edit_is_undone():

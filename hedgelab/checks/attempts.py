@@ -11,7 +11,7 @@ import numpy as np
 from hedgelab.checks.calling import call
 from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import FATAL, Verdict, judge
-from hedgelab.checks.slips import QUICK, THOROUGH, find_slip
+from hedgelab.checks.slips import FOR_AN_ERROR, FOR_THE_LINE, THOROUGH, find_slip
 
 TROUBLES = {
     "over": "overflows to infinity here",
@@ -41,8 +41,8 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
     verdict = replace(verdict, hint=f"{verdict.hint}\n\n{origin}".strip())
     if exercise.verifier or exercise.proof:  # A search for a right answer would do the exercise.
         return verdict
-    # An error or a named mistake explains itself, and a far-fetched edit would only steer round it.
-    if not (slip := find_slip(exercise, function, case, QUICK if error or named else THOROUGH)):
+    effort = FOR_THE_LINE if named else FOR_AN_ERROR if error else THOROUGH
+    if not (slip := find_slip(exercise, function, case, effort)):
         return verdict
     if verdict.mistake == "wrong-value":
         return replace(verdict, mistake="slip", hint=slip)

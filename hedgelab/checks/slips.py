@@ -34,9 +34,12 @@ MOST, MARK = 4, "edit:"
 class Effort(NamedTuple):
     rank: int  # of the most far-fetched edit to try
     seconds: float  # of processor time
+    guess: bool = True  # whether to say what may be wrong with an expression
 
 
-QUICK, THOROUGH = Effort(2, 0.5), Effort(FURTHEST, 2.5)
+THOROUGH = Effort(FURTHEST, 2.5)
+FOR_AN_ERROR = Effort(2, 0.5)  # A far-fetched edit would only steer round it.
+FOR_THE_LINE = Effort(2, 0.5, guess=False)  # The cause is known.
 
 
 def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -> str:
@@ -57,10 +60,10 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
     said = _in_a_process(job, PATIENCE * (1 + effort.seconds))
     hints: dict[str, list[str]] = defaultdict(list)
     for line, hint in re.findall(f"{MARK}(.*)\t(.*)", said):
-        hints[line].append(hint.strip())
-    places = [f"\n  {line}\nPerhaps {', or '.join(x)}." for line, x in hints.items()]
+        hints[line] += hint.splitlines()
+    places = [f"\n  {x}" + f"\nPerhaps {', or '.join(y)}." * bool(y) for x, y in hints.items()]
     start = "One small edit to this line makes every test pass:" if places else ""
-    return start + "\nSo does an edit to this line, and the slip may be in either:".join(places)
+    return start + "\nSo does an edit to this line, and the fault may be in either:".join(places)
 
 
 def _in_a_process(job: Any, seconds: float) -> str:
@@ -111,7 +114,7 @@ def main() -> None:
         return
     found: list[set[ast.AST]] = []  # An edit can cancel a slip elsewhere, so look for others.
     said = set()
-    for rank, place, line, hint, _ in edited(trees):
+    for rank, place, line, hint, _, local in edited(trees):
         if rank > furthest or len(found) == MOST or time.process_time() > deadline:
             return
         kind = line, re.sub("`.*`", "", hint)
@@ -120,7 +123,7 @@ def main() -> None:
             furthest = min(furthest, rank + 2)
             found.append(set() if "bracket" in hint else inside)  # Brackets can mend by chance.
             said.add(kind)
-            print(f"{MARK}{line}\t{hint}", flush=True)
+            print(f"{MARK}{line}\t{hint if effort.guess or not local else ''}", flush=True)
 
 
 def _tree(function: FunctionType) -> ast.FunctionDef | None:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from hedgelab.checks.edits import FURTHEST, edits
 from hedgelab.checks.moves import Block, first_line, moves, statements
 
+NEGATED = "-"
+
 
 class Variant(NamedTuple):
     rank: int
@@ -17,6 +19,7 @@ class Variant(NamedTuple):
     line: str
     hint: str
     make: Callable[[], Any]  # a context in which the edit is made
+    local: bool = False  # whether it changes one expression, so that its line says where it is
 
 
 def edited(trees: list[ast.FunctionDef]) -> Iterator[Variant]:
@@ -43,6 +46,7 @@ def _of_statements(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Vari
 def _of_expressions(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Variant]:
     # A slip may be repeated wherever the same expression is used in the same way.
     twins: dict[Any, list[tuple[ast.AST, ast.expr]]] = defaultdict(list)
+    calls: dict[str, list[tuple[ast.AST, ast.expr]]] = defaultdict(list)
     for statement, parent, node in _expressions(tree, tree):
         text, line = ast.unparse(node), f"in {tree.name}:  {first_line(statement)}"
         if isinstance(node, ast.Name) and node.id not in variables:
@@ -51,12 +55,19 @@ def _of_expressions(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Var
         others = [x for x in variables if x != called.rpartition(".")[0]]  # not x.append(x)
         places = twins[text, type(parent), type(getattr(parent, "op", None))]
         places.append((parent, node))
+        if isinstance(parent, ast.Call) and parent.args[:1] == [node]:
+            calls[called].append((parent, node))
+            if len(calls[called]) == 2:
+                hint = (
+                    f"what is given to `{called}` has the wrong sign, here and in its other calls"
+                )
+                yield Variant(1, node, line, hint, partial(_replaced, calls[called], NEGATED))
         if isinstance(node, ast.Constant) and isinstance(parent, ast.expr):
             text += f" in `{ast.unparse(parent)}`" * (len(ast.unparse(parent)) < 40)
         for rank, new, hint in edits(node, others):
             if not (called.endswith("range") and new[0] == "-"):
                 hint = hint.replace("{}", text)
-                yield Variant(rank, node, line, hint, partial(_replaced, places[-1:], new))
+                yield Variant(rank, node, line, hint, partial(_replaced, places[-1:], new), True)
                 if len(places) == 2:
                     hint += ", here and wherever else it is used in this way"
                     everywhere = partial(_replaced, places, new)
@@ -65,7 +76,9 @@ def _of_expressions(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Var
 
 @contextmanager
 def _replaced(places: list[tuple[ast.AST, ast.expr]], source: str) -> Iterator[None]:
-    others = [ast.parse(source, mode="eval").body for _ in places]
+    """Put `source` in each place. The source NEGATED stands for minus what is there."""
+    texts = [f"-({ast.unparse(node)})" if source == NEGATED else source for _, node in places]
+    others = [ast.parse(text, mode="eval").body for text in texts]
     for (parent, node), other in zip(places, others, strict=True):
         if _stored(node) and isinstance(other, ast.Subscript):
             other.ctx = ast.Store()
