@@ -102,6 +102,7 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     yield from ((3, f"0 * {x} + {n}", "`{}` should be a constant") for n in "01")
     yield 3, f"1 / {x}", "`{}` is upside down"
     yield 3, f"{x}[::-1]", "`{}` is in the reverse order"
+    yield 3, f"{x}[:, 0]", "`{}` is a whole table, where one column is needed"
     yield 3, f"{x}.T", "`{}` has its axes in the wrong order"
     yield 4, f"{x}[:, None]", "`{}` is broadcast along the wrong axis"
     yield 3, f"{x}[-1]", "`{}` is a whole array, where one entry or row is needed"

@@ -8,7 +8,6 @@ from typing import Any
 
 DATA = Path(__file__).parent / "data"
 WIDTH, LINES = 110, "text in lines"
-UNRECORDED = "unrecorded"  # in place of a mistake's outcome that would take too much room
 
 
 @dataclass(frozen=True)

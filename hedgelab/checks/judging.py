@@ -8,7 +8,7 @@ import numpy as np
 
 from hedgelab.checks import diagnoses
 from hedgelab.checks.calling import MAX_TEXT
-from hedgelab.checks.exercise import UNRECORDED, Exercise
+from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.plain import decode
 from hedgelab.checks.proofs.forms import judge_proof
 from hedgelab.checks.results import conform, finite, parts, standard
@@ -162,8 +162,7 @@ def _named(exercise: Exercise, got: list[Outcome]) -> Verdict | None:
     for strict in (True, False) if failing else ():
         for mistake in exercise.mistakes:
             theirs = [read(o) if o else right[i] for i, o in enumerate(mistake["outcomes"])]
-            recorded = [i for i, o in enumerate(mistake["outcomes"]) if o != UNRECORDED]
-            cases = recorded if strict else [i for i in usable if clean(theirs[i])]
+            cases = range(len(got)) if strict else [i for i in usable if clean(theirs[i])]
             evidence = [i for i in failing if i in cases]
             enough = len(evidence) >= (1 if strict else 2)
             if enough and all(same(exercise, got[i], theirs[i]) for i in cases):

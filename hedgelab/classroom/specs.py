@@ -16,7 +16,7 @@ import numpy as np
 
 from hedgelab.checks.attempts import attempt
 from hedgelab.checks.calling import call, resolve, run_cell
-from hedgelab.checks.exercise import UNRECORDED, Exercise
+from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import FATAL, Outcome, read, same
 from hedgelab.checks.plain import encode
 from hedgelab.checks.proofs.authoring import Proof, vet_proof
@@ -26,7 +26,6 @@ from hedgelab.classroom.sheets import Cell, Item, Sheet, stub
 
 VISIBLE = (0,)
 MAX_BYTES = 60_000
-LONG = 10_000  # bytes of one result, beyond which no mistake is run on its case
 
 
 @dataclass(frozen=True)
@@ -94,11 +93,8 @@ class Worked:
         return self._rounded(outcome["value"])
 
     def _mistake(self, exercise: Exercise, name: str, hint: str, wrong: Function) -> dict[str, Any]:
-        outcomes: list[Any] = []
+        outcomes = []
         for case, expected in zip(exercise.cases, exercise.expected, strict=True):
-            if len(json.dumps(expected)) > LONG:
-                outcomes.append(UNRECORDED)
-                continue
             outcome = self._outcome(wrong, case)
             right = same(exercise, read(outcome), read({"value": expected}))
             outcomes.append(None if right else outcome)
@@ -194,10 +190,10 @@ def _vet_mistakes(exercise: Exercise, mistakes: list[dict[str, Any]]) -> None:
         name = mistake["name"]
         if not name:
             raise ValueError("a mistake needs a function name, for the class page")
-        if all(outcome in (None, UNRECORDED) for outcome in mistake["outcomes"]):
+        if not any(mistake["outcomes"]):
             raise ValueError(f"the mistake {name} gives the solution's result on every case")
         if _always_raises(mistake):
-            error = read(mistake["outcomes"][0]).error or "an error"
+            error = mistake["outcomes"][0].get("error", "an error")
             raise ValueError(f"the mistake {name} raises {error} on every case")
     for a, b in combinations(mistakes, 2):
         if a["name"] == b["name"]:
@@ -208,7 +204,7 @@ def _vet_mistakes(exercise: Exercise, mistakes: list[dict[str, Any]]) -> None:
 
 def _always_raises(mistake: dict[str, Any]) -> bool:
     """Such a mistake would claim every unrelated error of the same type."""
-    return all(x and "problem" in x for x in mistake["outcomes"] if x != UNRECORDED)
+    return all(outcome and "problem" in outcome for outcome in mistake["outcomes"])
 
 
 def _source(cell: Cell, role: str) -> str:

@@ -391,6 +391,11 @@ def _():
     return ["gap / (1 - M)", "gap / (lam * gap + lam**2 * m2)"]
 
 
+@wrong("leader_bernstein_chain", "Line 2 is false")
+def _():  # only in a corner of the ranges
+    return ["gap * M**4 / (1 - M)", "gap / (lam * gap - lam**2 * m2)"]
+
+
 @wrong("leader_bernstein_chain", "in other words")
 def _():
     return ["gap / (1 - M)", "2 / lam"]

@@ -199,7 +199,7 @@ def _():
     return "H D A F C"
 
 
-@wrong("back_off_forecasts", "not normalised")
+@wrong("back_off_forecasts", "never filled in")
 def _(counts, strength):
     out, f = np.zeros(counts.shape), 1 / counts.shape[1]
     for k, n in enumerate(counts):

@@ -63,7 +63,9 @@ def _causes(old: dict[str, Any], new: dict[str, Any], s: Submission) -> Iterator
                 causes = ["it was overridden"]
             elif f"{name}: " in old.get("reasons", ""):
                 causes.append("its override no longer counts")
-            cause = " and ".join(causes) or "the grader, a helper file or the run itself differed"
+            cause = (
+                " and ".join(causes) or "its check, the grader, a helper file or the run differed"
+            )
             verdict = f" ({result.mistake})" if result.mistake else ""
             yield f"{name} went from {old.get(name, 0):g} to {s.earned(name):g}{verdict}: {cause}."
     if abs(old.get("adjustment", 0) - s.adjustment) > 1e-4:
