@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hedgelab.checks.calling import call
+from hedgelab.checks.diagnoses import CAUSES_OF_NAN
 from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import FATAL, Verdict, judge
 from hedgelab.checks.slips import FOR_AN_ERROR, FOR_THE_LINE, THOROUGH, find_slip
@@ -38,7 +39,8 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
     error = verdict.outcome.error if verdict.outcome else ""
     numerical = verdict.mistake == "not-finite" or error == "ZeroDivisionError"
     origin = _origin_of_nan(function, exercise.cases[case]) if numerical else ""
-    verdict = replace(verdict, hint=f"{verdict.hint}\n\n{origin}".strip())
+    if origin:  # It takes the place of the usual causes.
+        verdict = replace(verdict, hint=f"{verdict.hint.removesuffix(CAUSES_OF_NAN)}\n\n{origin}")
     if exercise.verifier or exercise.proof:  # A search for a right answer would do the exercise.
         return verdict
     effort = FOR_THE_LINE if named else FOR_AN_ERROR if error else THOROUGH

@@ -72,9 +72,9 @@ def call(
         except TooSlow as error:
             message = (
                 f"Your code was stopped after {seconds:g} seconds, the limit for one call. "
-                "Look for a loop that never ends, or for work that is repeated."
+                "Look for a loop that never ends, or for work that is repeated. It was then here:"
             )
-            outcome = {"problem": "timeout", "message": message + place(error)}
+            outcome = {"problem": "timeout", "message": message + place(error, whole=True)}
         except NotPlain as error:
             message = f"The result should be made of numbers, arrays or text, but {error}."
             outcome = {"problem": "wrong-type", "message": message}
@@ -128,12 +128,13 @@ def _own_steps(error: BaseException) -> list[tuple[FrameType, int]]:
     return [step for step in traceback.walk_tb(error.__traceback__) if _is_students(step[0])]
 
 
-def place(error: BaseException) -> str:
-    """The student's own line at which this was raised, not a library's."""
-    for frame, number in _own_steps(error)[-1:]:
+def place(error: BaseException, whole: bool = False) -> str:
+    """The student's own line at which this was raised. `whole` adds the one that led to it."""
+    steps, text = _own_steps(error), ""
+    for frame, number in dict.fromkeys(steps[:whole] + steps[-1:]):
         line = linecache.getline(frame.f_code.co_filename, number or 0).strip()
-        return f"\n  in {frame.f_code.co_name}, line {number}:  {line[:200]}"
-    return ""
+        text += f"\n  in {frame.f_code.co_name}, line {number}:  {line[:200]}"
+    return text
 
 
 def own_functions(function: Any) -> dict[str, FunctionType]:

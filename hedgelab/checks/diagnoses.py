@@ -19,6 +19,11 @@ Close = Callable[[Any, Any], bool]
 
 LOG_FACTORS = [math.log(b) ** power for b in (2, 10) for power in (-2, -1, -0.5, 0.5, 1, 2)]
 POWERS = {1: "times", -1: "divided by", 0.5: "times the root of", -0.5: "divided by the root of"}
+CAUSES_OF_NAN = (
+    " It may come from the input, or from a starting value that is never replaced. Or look for a"
+    " division by zero, the log or root of a number that is too small, "
+    "or an overflow or underflow in exp."
+)
 ROWS = {
     "only the first entry or row is ever wrong": slice(1, None),
     "only the last entry or row is ever wrong": slice(None, -1),
@@ -78,13 +83,8 @@ def not_finite(got: np.ndarray, label: str, some_expected: bool) -> Wrong:
     if some_expected:
         hint = f"The {label} has NaN or an infinity where a number belongs. Other entries "
         return Wrong("not-finite", f"{hint}should be NaN, so compare the places.")
-    return Wrong(
-        "not-finite",
-        f"The {label} contains {'NaN' if np.isnan(got).any() else 'an infinite value'}. "
-        "It may come from the input, or from a starting value that is never replaced. "
-        "Or look for a division by zero, the log or root of a number that is too small, "
-        "or an underflow or overflow in exp.",
-    )
+    what = "NaN" if np.isnan(got).any() else "an infinite value"
+    return Wrong("not-finite", f"The {label} contains {what}.{CAUSES_OF_NAN}")
 
 
 def extent(parts: dict[str, dict[int, Any]], failing: int, cases: int, close: Close) -> str:
@@ -159,9 +159,9 @@ def _of_distributions(pairs: Pairs, label: str) -> Wrong | None:
         hint = f"The {label} is normalised along the wrong axis: columns sum to 1, not rows."
         return Wrong("wrong-axis", hint)
     if any((got == 0).all(axis=-1).any() for got, _ in pairs):
-        hint = f"In the {label}, the weights of a round are all 0, where they must sum to 1. "
-        return Wrong("not-normalised", f"{hint}Were they never filled in, or did they underflow?")
-    hint = f"The weights in the {label} do not sum to 1. "
+        hint = f"In the {label}, a distribution is all zeros, where it must sum to 1. "
+        return Wrong("not-normalised", f"{hint}Was it never filled in, or did it underflow?")
+    hint = f"The chances or weights in the {label} do not sum to 1. "
     if all(np.allclose(got / got.sum(-1, keepdims=True), want) for got, want in pairs):
         return Wrong(
             "not-normalised", f"{hint}Their ratios are right, but they are not normalised."

@@ -83,6 +83,7 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
             yield 0, ast.unparse(operand), "`{}` has the wrong sign"
         case ast.Name():
             yield from ((3, name, "`{}` is the wrong variable here") for name in variables)
+            yield from ((4, f"len({name})", "`{}` is the wrong count") for name in variables)
         case ast.Subscript():
             yield from _of_subscript(node)
             if isinstance(node.ctx, ast.Store):
@@ -182,6 +183,11 @@ def _of_call(node: ast.Call) -> Iterator[Edit]:
         given = args if owner in ("", *MODULES) else [owner, *args]
         given = given + [f"{key}={value}" for key, value in options.items()]
         yield 1, f"np.nan{name}({', '.join(given)})", "`{}` does not skip NaN"
+    if name in ("range", "arange") and len(args) == 1:
+        for ends in (["1", *args], ["1", f"{args[0]} + 1"]):
+            yield 1, called(args=ends), "`{}` starts at 0"
+    if name == "enumerate":
+        yield 1, called(start="1"), "`{}` starts at 0"
     if name == "argsort":
         hint = "`{}` gives the positions in sorted order, which are not the ranks"
         yield 0, f"np.argsort({ast.unparse(node)})", hint

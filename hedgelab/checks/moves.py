@@ -61,7 +61,7 @@ def _rewritten(
                 yield 1, f"{x} {op}= {y}", f"`{x}` is updated by the wrong operation"
             yield 1, f"{x} = {y}", f"`{x}` should be replaced, not updated"
             op = line.removeprefix(x).split()[0][:-1]
-            hint = f"`{x}` is changed in place, so it keeps its type, and all its names change too"
+            hint = f"`{x}` is changed in place, which fails if it is shared or holds integers"
             yield 2, f"{x} = {x} {op} ({y})", hint
         case ast.Assign([target], value):
             x, y = ast.unparse(target), ast.unparse(value)

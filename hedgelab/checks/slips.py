@@ -62,8 +62,11 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
     for line, hint in re.findall(f"{MARK}(.*)\t(.*)", said):
         hints[line] += hint.splitlines()
     places = [f"\n  {x}" + f"\nPerhaps {', or '.join(y)}." * bool(y) for x, y in hints.items()]
-    start = "One small edit to this line makes every test pass:" if places else ""
-    return start + "\nSo does an edit to this line, and the fault may be in either:".join(places)
+    if not places:
+        return ""
+    found = "\nSo does an edit to this line, and the fault may be in either:".join(places)
+    caution = "If that is as you meant it, the edit only makes up for a fault elsewhere."
+    return f"One small edit to this line makes every test pass:{found}\n{caution}"
 
 
 def _in_a_process(job: Any, seconds: float) -> str:

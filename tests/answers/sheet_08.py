@@ -364,6 +364,11 @@ def _():
     return ["D + log(mean(exp(x)))", "D + log(K)"]
 
 
+@wrong("squint_mixture_chain", "Line 3 is false")
+def _():  # only for weights that favour the leader
+    return ["D + log(sum(exp(x))) / N", "D + log(K * W)"]
+
+
 @right("squint_mixture_chain")
 def _():
     return ["log(mean(exp(x + D)))", "log(W) + log(K) + D"]

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from hedgelab import softmin
+
 Inputs = dict[str, Any]
 Ranges = Mapping[str, Sequence[float]]
 ARRAYS = ("losses", "l", "p", "q")
@@ -23,7 +25,11 @@ def trials(names: Sequence[str], ranges: Ranges, count: int) -> Iterator[Inputs]
     for losses in _games(rng, {**SHAPES, **ranges}, count):
         N = losses.shape[1]
         arrays = {"losses": losses, "l": losses[-1], "p": _weights(rng, N), "q": _weights(rng, N)}
-        yield {x: arrays[x] if x in ARRAYS else _number(rng, *ranges[x]) for x in names}
+        inputs = {x: arrays[x] if x in ARRAYS else _number(rng, *ranges[x]) for x in names}
+        yield inputs
+        if "losses" in names and "q" in names:  # A bound for every q is tightest near the leader.
+            L = losses.sum(axis=0)
+            yield inputs | {"q": softmin(20 * L / (np.ptp(L) or 1))}
     if len(names) <= 4 and not set(names) & set(ARRAYS):  # Chance seldom finds a corner.
         for corner in product(*(_ends(*ranges[x]) for x in names)):
             yield dict(zip(names, corner, strict=True))
