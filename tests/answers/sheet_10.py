@@ -239,3 +239,23 @@ def _(chances, groups):
         w = np.exp(L.max(axis=1, keepdims=True) - L)
         bits -= np.log2((w / w.sum(axis=1, keepdims=True) * np.exp(x)).sum(1)).sum()
     return bits
+
+
+@wrong("bayes_forecast", "far behind get no weight")
+def _(forecasts, L):
+    return hl.softmin(np.where(L - L.min() < 10, L, 1e9)) @ forecasts
+
+
+@wrong("slot_edges", "whole number above 0")
+def _(forecast, M):
+    return np.cumsum([0, *(max(1, math.ceil((M - len(forecast)) * f)) for f in forecast)])
+
+
+@wrong("grouped_bits", "catches up", kind="underflow")
+def _(chances, groups):
+    bits = 0
+    for group in set(groups):
+        p = np.full(chances.shape[1], 1 / chances.shape[1])
+        for f in chances[groups == group]:
+            bits, p = bits - np.log2(p @ f), p * f / (p @ f)
+    return bits

@@ -239,3 +239,33 @@ def _(A, tolerance, max_rounds):
 @wrong("solve_game", "entries are positive")
 def _(A, tolerance, max_rounds):
     return solver(A / (abs(A.max()) + abs(A.min())), A, tolerance, max_rounds)
+
+
+@wrong("plan_matrix", "equal 9")
+def _(table, first_plans, second_plans):
+    def entry(f, s):
+        losses = [table[c, d, f[c], s[d]] for c, d in np.ndindex(table.shape[:2])]
+        return np.mean([loss for loss in losses if loss != 9])
+
+    return [[entry(f, s) for s in second_plans] for f in first_plans]
+
+
+@wrong("rounds_needed", "spread is below 1")
+def _(n, m, spread, tolerance):
+    return rounds(n, m, tolerance / max(spread, 1))
+
+
+@wrong("solve_game", "all entries are negative")
+def _(A, tolerance, max_rounds):
+    return solver(A / (max(0, A.max()) - A.min()), A, tolerance, max_rounds)
+
+
+@wrong("move_chances", "very rarely checks")
+def _(p, plans):
+    return np.column_stack([p @ (plans == 0), p @ (plans == 1) / (p @ (plans > 0) + 1e-9)])
+
+
+@wrong("move_chances", "each card separately")
+def _(p, plans):
+    checks = p @ (plans > 0)
+    return np.column_stack([p @ (plans == 0), p @ (plans == 1) / (checks if checks.all() else 1)])

@@ -228,3 +228,30 @@ def _(p, arms, paid):
 @wrong("bury_the_best", "the best is arm 1")
 def _(T):
     return phases(T, 0.9, [1, 0.5], [0, 1])
+
+
+@wrong("draw_arms", "very near the end")
+def _(p, u):
+    return np.argmax(u[:, None] < np.round(p.cumsum(axis=1), 6), axis=1)
+
+
+@wrong("bury_the_best", "array of integers")
+def _(T):
+    return phases(T, 0.5, [1, 0.5], [0, 1]).astype(int)
+
+
+@wrong("bury_the_best", "look bad for longer")
+def _(T):
+    return phases(T, 0.02, [1, 0.1], [0, 1])
+
+
+@wrong("implicit_estimates", "tiny weight")
+def _(l_hat, p, gamma):
+    return np.where(np.isclose(p, 0), 0, l_hat * p / (p + gamma))
+
+
+@wrong("implicit_moments", "given as an integer")
+def _(w, x, gamma):
+    values, chances = np.array([x, 0]), np.array([w, 1 - w])
+    values[0] = x / (w + gamma)
+    return chances @ values, chances @ (values - chances @ values) ** 2
