@@ -391,3 +391,24 @@ def _(T, N):
 @wrong("trap_for_many", "even the best expert pays")
 def _(T, N):
     return np.vstack([np.arange(N) / N, np.ones((T - 1, N))])
+
+
+@wrong("best_expert_total", "rounded")
+def _(losses):
+    return round(losses.sum(axis=0).min(), 4)
+
+
+@wrong("regret_to_each_expert", "tiny weight")
+def _(weights, losses):
+    return (weights.round(3) * losses).sum() - losses.sum(axis=0)
+
+
+@wrong("last_leader_change", "comes late")
+def _(games):
+    changes = np.diff(games[:, :50].cumsum(axis=1).argmin(axis=2), prepend=0)
+    return [max(np.flatnonzero(row) + 1, default=0) for row in changes]
+
+
+@wrong("ramp_regrets", "first 100 payments")
+def _(w, T):
+    return (w + T - 1) / (4 * w), sum(max(0, 1 - k / w) for k in range(100)) / 2

@@ -455,3 +455,28 @@ def _(T, N):
     losses = np.zeros((T, N))
     losses[-100:, 1:] = 1
     return losses
+
+
+@wrong("hedge_lags", "only just behind")
+def _(p, eta):
+    return np.where(np.isclose(p, p.max()), 0, np.log(p.max() / p) / eta)
+
+
+@wrong("hedge_lags", "Python integer")
+def _(p, eta):
+    lags = np.full(len(p), eta)
+    lags[:] = np.log(p.max() / p) / lags
+    return lags
+
+
+@wrong("hedge_potentials", "moderate", kind="underflow")
+def _(losses, eta):
+    L = np.vstack([0 * losses[0], losses.cumsum(axis=0)])
+    shift = L.min(axis=1) * (eta > 50)
+    return shift - np.log(np.exp(-eta * (L - shift[:, None])).mean(axis=1)) / eta
+
+
+@wrong("own_coins_regret", "none is perfect")
+def _(T, N):
+    tails = np.cumsum([math.comb(T, j) / 2**T for j in range(T, 0, -1)])
+    return T / 2 - (N <= 2**T) * np.sum(tails**N)

@@ -408,3 +408,22 @@ def _(losses, b):
 @wrong("rising_rates", "end only 2 apart")
 def _(T):
     return [1e-4] * (T - 1) + [2], [[0, 2 / T]] * T
+
+
+@wrong("potential_slope", "for its lag alone")
+def _(L, eta):
+    q = hl.softmin(eta * L[L.min() + 300 > L])
+    return (-sum(x * math.log(x) for x in q if x) - math.log(len(L))) / eta**2
+
+
+@wrong("falling_rate_weights", "just behind")
+def _(losses, rates):
+    L = losses.cumsum(axis=0) - losses
+    return hl.softmin(np.where(rates > 50, 1e6, rates)[:, None] * L)
+
+
+@wrong("rising_rates", "array of integers")
+def _(T):
+    rates = np.full(T, 2)
+    rates[:-1] = 1e-6
+    return rates, hl.games.perfect_expert(T, 2)
