@@ -354,3 +354,30 @@ def _(learner, losses):
 def _(share, c):
     k = break_even(share, c)
     return k if k < 500 else None
+
+
+@wrong("best_quantile_promise", "share a rank")
+def _(totals, T):
+    ranks = np.searchsorted(np.sort(totals), totals) + 1
+    values = totals + 2 * np.sqrt(T * np.log(len(totals) / ranks))
+    return ranks[values.argmin()], values.min()
+
+
+@wrong("weights_with_copies", "At a tiny rate")
+def _(totals, counts, eta):
+    w = counts * np.exp(totals.min() - totals) ** eta
+    return w / w.sum()
+
+
+@wrong("implied_rates", "weight is tiny")
+def _(learner, losses):
+    logs = np.log(np.maximum(hl.play(learner, losses).weights, 1e-12))
+    lead = np.append(0, np.cumsum(losses[:-1, 1] - losses[:-1, 0]))
+    return (logs[:, 0] - logs[:, 1]) / np.where(lead == 0, np.nan, lead)
+
+
+@wrong("tight_quantile_game", "only one round")
+def _(T, N, i, eta):
+    losses = np.zeros((T, N))
+    losses[1:, i:] = 1
+    return losses

@@ -408,3 +408,17 @@ def _(eta):
 @wrong("squint_trap", "never behind")
 def _(T):  # the change comes too late for the other expert to overtake
     return reversal(T, int(0.55 * T))
+
+
+@wrong("squint_closest_call", "has 5 rates")
+def _(losses):
+    R, V, gamblers = scores(losses)
+    C = np.log(min(gamblers, 4 * losses.shape[1]))
+    return np.max(R / (2.5 * np.sqrt(V * C) + 2 * C))
+
+
+@wrong("squint_next_weights", "also has a large V")
+def _(R, V, prior, etas):
+    x = np.outer(R, etas) - np.outer(V, etas**2)
+    with np.errstate(all="ignore"):
+        return scaled(prior * (np.exp(x - x[R.argmax()].max()) @ etas))

@@ -248,7 +248,7 @@ def _(losses, k):
     return sum(min(part.sum(axis=0)) for part in np.array_split(losses, k + 1))
 
 
-@wrong("best_switching_total", "old table")
+@wrong("best_switching_total", "already has this round")
 def _(losses, k):
     best = np.zeros((k + 1, losses.shape[1]))
     for l in losses:
@@ -429,3 +429,20 @@ def _(n, eta, alpha):
 @wrong("weights_of_waking_copies", "even in every round")
 def _(losses, etas):
     return by_totals(losses, etas, sign=0)
+
+
+@wrong("scale_by_the_past", "tiny spread")
+def _(losses):
+    above = losses - losses.min(axis=1, keepdims=True)
+    return above / (np.maximum.accumulate(above.max(axis=1, keepdims=True)) + 1e-12)
+
+
+@wrong("best_fixed_blend", "forecasts are tiny")
+def _(a, b, y):
+    return np.clip((a - b) @ (y - b) / max((a - b) @ (a - b), 1e-9), 0, 1)
+
+
+@wrong("pinball_tangent_losses", "near the outcome")
+def _(p, forecasts, y, tau):
+    blend = p @ forecasts
+    return (0 if np.isclose(blend, y) else (blend > y) - tau) * (forecasts - blend)
