@@ -162,7 +162,7 @@ def _(losses, gap):
 
 def trust_times(learner, gaps, T, N):
     games = np.stack([hl.games.steady_gap(T, N, gap) for gap in gaps])
-    return (hl.play(learner, games).weights[..., 0] < 0.9).sum(axis=1) + 1
+    return (hl.play(learner, games).weights[..., 0] >= 0.9).argmax(axis=1) + 1
 
 
 @wrong("trust_time_slope", "counted from 0", kind="off-by-one")
@@ -518,3 +518,16 @@ def _(T):
     return (
         [(0, 0)] * (T // 2) + [(0, 1)] * 2 + [(0, 1), (1, 0)] * (T // 8) + [(0, 1)] * (T // 4 - 2)
     )
+
+
+@wrong("gap_of_table", "tiny gap")
+def _(rows, chances):
+    best, second = sorted(chances @ rows)[:2]
+    return 0.0 if np.isclose(best, second) else second - best
+
+
+@wrong("trust_time_slope", "fall back")
+def _(learner, gaps, T, N):
+    runs = [hl.play(learner, hl.games.steady_gap(T, N, gap)) for gap in gaps]
+    rounds = [np.searchsorted(run.weights[:, 0], 0.9) + 1 for run in runs]
+    return np.polyfit(np.log(gaps), np.log(rounds), 1)[0]

@@ -459,3 +459,15 @@ def _(learner, k):  # spoils the half that holds the favourite, which may be the
         return np.isin(np.arange(2**k), perfect, invert=True) * 1.0
 
     return hl.duel(learner, adversary, T=k, N=2**k).losses
+
+
+@wrong("confident_weights", "lost for good")
+def _(losses):
+    N = losses.shape[1]
+    w, H, rows = np.ones(N), 0.0, []
+    for l in losses:
+        rows.append(w / w.sum())
+        old, H = H, H + rows[-1] @ l
+        w = rows[-1] ** math.sqrt((1 + old) / (1 + H))
+        w = w * np.exp(-math.sqrt(math.log(N) / (1 + H)) * l)
+    return rows

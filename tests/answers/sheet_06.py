@@ -138,19 +138,21 @@ def _(p, l, eta):
     return p @ l if eta == np.inf else p @ l + np.log(p @ np.exp(-eta * l)) / eta
 
 
-@wrong("mixability_gap_of_round", "its own branch", kind="nan")
+@wrong("mixability_gap_of_round", "branch of its own", kind="nan")
 def _(p, l, eta):
     p, l = p[p > 0], l[p > 0] - l[p > 0].min()
     return p @ l + np.log(p @ np.exp(-eta * l)) / eta
 
 
-def round_gaps(losses, mix=mix_loss):
+def round_gaps(losses, mix=None):
     gaps = []
     for t, l in enumerate(losses):
         if sum(gaps) > 0:
             eta = math.log(len(l)) / sum(gaps)
-            p = hl.softmin(eta * losses[:t].sum(axis=0))
-            gaps.append(p @ l - mix(p, l, eta))
+            x = -eta * losses[:t].sum(axis=0)
+            p = hl.softmin(-x)
+            m = (np.logaddexp.reduce(x) - np.logaddexp.reduce(x - eta * l)) / eta
+            gaps.append(p @ l - (mix(p, l, eta) if mix else m))
         else:
             gaps.append(l.mean() - l.min())
     return gaps
@@ -473,3 +475,32 @@ def _(T, gap, q):  # compares with the second expert
 @right("leader_bernstein_chain")
 def _():  # the slack in Markov's inequality pays for round 1
     return ["gap * M / (1 - M)", "gap / (lam * gap - lam**2 * m2)"]
+
+
+@wrong("steady_gap_exponent", "holds integers")
+def _(learner, gaps, shared, T, N):
+    games = np.full((len(gaps), T, N), shared)
+    games[:, :, 1:] = shared + gaps[:, None, None]
+    return np.polyfit(np.log(gaps), np.log(hl.play(learner, games).regret[:, -1]), 1)[0]
+
+
+@wrong("mixability_gap_of_round", "needs no floor")
+def _(p, l, eta):
+    p, l = p[p > 0], l[p > 0] - l[p > 0].min()
+    return p @ l + (math.log(p @ np.exp(-eta * l) + 1e-12) / eta if eta < math.inf else 0)
+
+
+@wrong("adahedge_total_gaps", "missing from the sum")
+def _(losses):
+    L, D, totals = 0 * losses[0], 0.0, []
+    for l in losses:
+        x = l - l.min()
+        if D > 0:
+            eta = math.log(len(l)) / D
+            p = hl.softmin(eta * L)
+            D += p @ x + np.log(p @ np.exp(-eta * x)) / eta
+        else:
+            D += x.mean()
+        L = L + l
+        totals.append(D)
+    return totals
