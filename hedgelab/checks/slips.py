@@ -65,7 +65,7 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
     if not places:
         return ""
     found = "\nSo does an edit to this line, and the fault may be in either:".join(places)
-    caution = "If that is as you meant it, the edit only makes up for a fault elsewhere."
+    caution = "If the line is as you meant it, the edit offsets a fault elsewhere."
     return f"One small edit to this line makes every test pass:{found}\n{caution}"
 
 
