@@ -487,6 +487,11 @@ def test_only_the_plainest_account_of_a_slip_is_given(body, phrase):
     assert phrase in hint and ", or " not in hint.partition("Perhaps")[2]
 
 
+def test_a_variable_that_was_never_set_is_not_called_misspelt():
+    answer = written("def f(n):\n    for t in range(n):\n        pass\n    return t")
+    assert "Was a loop empty" in call(answer, [0])["message"]
+
+
 def test_none_on_some_inputs_is_not_blamed_on_a_missing_return():
     hint = attempt(exercise_for(abs, [1], [5]), lambda x: x if x < 2 else None).hint
     assert "None on this input, though not on all" in hint and "`return`" not in hint

@@ -166,6 +166,8 @@ def _explain(error: BaseException, function: Any) -> dict[str, Any]:
         message = "Your code calls sys.exit() or exit(). Use return to leave a function."
     elif kind in ("EOFError", "StdinNotImplementedError"):
         message = "Your code calls input(). A check cannot type: use the function's arguments."
+    elif isinstance(error, UnboundLocalError):
+        message += ". No line that sets it has run yet. Was a loop empty, or a branch skipped?"
     elif isinstance(error, NameError):
         message += ". Check its spelling. If an earlier cell defines it, run that cell."
     elif isinstance(error, TypeError) and not own:
