@@ -65,8 +65,9 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
     if not places:
         return ""
     found = "\nSo does an edit to this line, and the fault may be in either:".join(places)
-    caution = "If the line is as you meant it, the edit offsets a fault elsewhere."
-    return f"One small edit to this line makes every test pass:{found}\n{caution}"
+    if len(hints) == 1:
+        found += "\nIf the line is as you meant it, the edit offsets a fault elsewhere."
+    return f"One small edit to this line makes every test pass:{found}"
 
 
 def _in_a_process(job: Any, seconds: float) -> str:

@@ -25,7 +25,7 @@ from hedgelab.checks.spec import Function, Spec
 from hedgelab.classroom.sheets import Cell, Item, Sheet, stub
 
 VISIBLE = (0,)
-MAX_BYTES = 60_000
+MAX_BYTES = 100_000
 
 
 @dataclass(frozen=True)
