@@ -450,6 +450,7 @@ def f(xs):
         ("[[0.0] * 2 for _ in xs]", "[[0.0] * 2] * len(xs)", "repeats one list"),
         ("[1] = 1", "[1] == 1", "`==` compares"),
         ("\n            break", "", "the loop should stop after this line"),
+        ("break", "continue", "`break` leaves the loop"),
         ("    break", "break", "belongs inside `if L[0] > 12`"),
         ("    return max", "        return max", "belongs outside `for t, x in"),
         ("before = L.copy()\n        L += x", "L += x\n        before = L.copy()", "belongs after"),
@@ -490,6 +491,18 @@ def test_only_the_plainest_account_of_a_slip_is_given(body, phrase):
 def test_a_variable_that_was_never_set_is_not_called_misspelt():
     answer = written("def f(n):\n    for t in range(n):\n        pass\n    return t")
     assert "Was a loop empty" in call(answer, [0])["message"]
+
+
+def test_a_needless_test_does_not_hide_a_slip_inside_it():
+    source = "def f(xs):\n    H = 0\n    for x in xs:\n        if x == 0:\n            break\n"
+    answer = written(f"{source}        H += x\n    return H")
+    assert "`break` leaves the loop" in attempt(exercise_for(sum, [[0, 2]], [[3]]), answer).hint
+
+
+def test_integers_are_blamed_only_if_the_result_holds_them():
+    for kind in (int, float):
+        hint = attempt(TRAP, lambda T, kind=kind: np.zeros((T, 2), kind)).hint
+        assert ("array of integers" in hint) == (kind is int)
 
 
 def test_none_on_some_inputs_is_not_blamed_on_a_missing_return():

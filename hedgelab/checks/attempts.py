@@ -48,7 +48,7 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
         return verdict
     if verdict.mistake == "wrong-value":
         return replace(verdict, mistake="slip", hint=slip)
-    return replace(verdict, hint=f"{verdict.hint}\n\n{slip}")
+    return replace(verdict, hint=f"{verdict.hint.removesuffix(CAUSES_OF_NAN)}\n\n{slip}")
 
 
 def _origin_of_nan(function: Any, case: list[Any]) -> str:

@@ -12,6 +12,7 @@ ARITHMETIC: dict[type, str] = {
     ast.MatMult: "@",
     ast.Div: "/",
     ast.FloorDiv: "//",
+    ast.Mod: "%",
     ast.Pow: "**",
 }
 

@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from hedgelab.checks.brackets import ARITHMETIC, MODULES, regroupings, terms
 
 Edit = tuple[int, str, str]  # its rank, the new expression, and the hint
 FURTHEST = 7  # the rank of the most far-fetched edits
-UNWANTED = -2  # of removing a cap or a branch. Many edits switch one off, so this comes first.
+UNWANTED = -1  # of removing a cap or a branch. Many edits switch one off, so this comes first.
 
 EXTREME = "`{}` picks the wrong extreme"
 REDUCTION = "`{}` combines the entries in the wrong way"
@@ -66,6 +67,11 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
                 hint = "`{}` cannot find NaN, which is not equal even to itself"
                 yield from ((0, f"{no}np.isnan({ast.unparse(left)})", hint) for no in ("", "~"))
             return
+        case ast.Compare(left, ops, rights):
+            for i, kind in product(range(len(ops)), (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
+                other = ast.Compare(left, [*ops[:i], kind(), *ops[i + 1 :]], rights)
+                yield 1, ast.unparse(other), "`{}` is not quite the right comparison"
+            return
         case ast.BoolOp(_, values):
             parts = [f"({ast.unparse(value)})" for value in values]
             yield from ((1, word.join(parts), LOGIC) for word in (" and ", " or "))
@@ -74,9 +80,9 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
         case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
             yield 1, ast.unparse(operand), "`{}` is the opposite of what is needed"
             return
-        case ast.IfExp(test, body, other):
-            yield 1, ast.unparse(ast.IfExp(test, other, body)), "`{}` has its two cases swapped"
-            for case in (body, other):
+        case ast.IfExp(test, body, orelse):
+            yield 1, ast.unparse(ast.IfExp(test, orelse, body)), "`{}` has its two cases swapped"
+            for case in (body, orelse):
                 yield UNWANTED, ast.unparse(case), "`{}` has a special case that does not belong"
             return
         case ast.UnaryOp(ast.USub(), operand):
@@ -95,7 +101,8 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     # These come early, as an edit such as x ** 2 or x * 1 converts and copies too.
     yield 2, f"{x}.copy()", "`{}` is shared, not copied, so it changes under its other name too"
     yield 2, f"np.array({x})", "`{}` is a list, which does not behave like an array"
-    yield 2, f"{x}.astype(float)", "`{}` holds integers or booleans, where floats are needed"
+    hint = "`{}` holds integers or booleans, where floats are needed"
+    yield 0 if isinstance(node, ast.Call) else 2, f"{x}.astype(float)", hint
     yield 2, f"-{x}", "`{}` has the wrong sign"
     yield 3, f"~{x}.astype(bool)", "`{}` is the opposite of what is needed"
     yield from ((3, f"{x} {op} 1", "`{}` is off by one") for op in "+-")
@@ -104,6 +111,7 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     yield 3, f"1 / {x}", "`{}` is upside down"
     yield 3, f"{x}[::-1]", "`{}` is in the reverse order"
     yield 3, f"{x}[:, 0]", "`{}` is a whole table, where one column is needed"
+    yield from ((2, f"{x}[{part}]", "`{}` has an entry too many") for part in ("1:", ":-1"))
     yield 3, f"{x}.T", "`{}` has its axes in the wrong order"
     yield 4, f"{x}[:, None]", "`{}` is broadcast along the wrong axis"
     yield 3, f"{x}[-1]", "`{}` is a whole array, where one entry or row is needed"
@@ -111,9 +119,10 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
         yield 4, new, "`{}` has the wrong power. Look for a missing square or root"
     yield 4, f"np.abs({x})", "`{}` can be negative, where only its size matters"
     yield 4, f"np.maximum({x}, 0)", "`{}` can be negative, and should then count as 0"
+    yield 4, f"np.sign({x})", "`{}` can be of any size, where only its sign matters"
     yield 4, f"np.log({x})", "`{}` lacks a logarithm"
     yield 4, f"np.exp({x})", "`{}` lacks an exponential"
-    yield 4, f"np.cumsum({x}, axis=0)", "`{}` is per round, where a running total is needed"
+    yield 4, f"np.cumsum({x}, axis=0)", "`{}` has single entries, where running totals are needed"
     yield 4, f"np.sum({x}, axis=-1)", "`{}` has not been added up"
     yield 4, f"{x} / np.sum({x}, axis=-1, keepdims=True)", "`{}` has not been normalised"
     for op in "*/":
@@ -184,8 +193,9 @@ def _of_call(node: ast.Call) -> Iterator[Edit]:
         given = given + [f"{key}={value}" for key, value in options.items()]
         yield 1, f"np.nan{name}({', '.join(given)})", "`{}` does not skip NaN"
     if name in ("range", "arange") and len(args) == 1:
-        for ends in (["1", *args], ["1", f"{args[0]} + 1"]):
-            yield 1, called(args=ends), "`{}` starts at 0"
+        yield 1, called(args=[f"{args[0]} + 1"]), "`{}` stops one short"
+        yield 1, called(args=["1", *args]), "`{}` starts at 0"
+        yield 1, called(args=["1", f"{args[0]} + 1"]), "`{}` starts at 0, and stops one short"
     if name == "enumerate":
         yield 1, called(start="1"), "`{}` starts at 0"
     if name == "argsort":

@@ -90,7 +90,7 @@ def _rewritten(
                 yield UNWANTED, lines, "this test makes a special case that does not belong"
         case ast.Break() | ast.Continue():
             other = "continue" if line == "break" else "break"
-            yield 1, other, "`break` leaves the loop, and `continue` goes to its next turn"
+            yield UNWANTED, other, "`break` leaves the loop, and `continue` goes to its next turn"
     if isinstance(statement, ast.Assign | ast.AugAssign):
         name = line.split()[0]
         if name in variables:

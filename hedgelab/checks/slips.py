@@ -38,7 +38,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH = Effort(FURTHEST, 2.5)
-FOR_AN_ERROR = Effort(2, 0.5)  # A far-fetched edit would only steer round it.
+FOR_AN_ERROR = Effort(3, 1.0)  # A far-fetched edit would only steer round it.
 FOR_THE_LINE = Effort(2, 0.5, guess=False)  # The cause is known.
 
 
@@ -116,17 +116,18 @@ def main() -> None:
     furthest, deadline = effort.rank, time.process_time() + effort.seconds
     if passes():  # Then the fault is not in this source.
         return
-    found: list[set[ast.AST]] = []  # An edit can cancel a slip elsewhere, so look for others.
-    said = set()
+    found: dict[tuple[str, str], set[ast.AST]] = {}  # An edit can offset a slip, so look for more.
     for rank, place, line, hint, _, local in edited(trees):
         if rank > furthest or len(found) == MOST or time.process_time() > deadline:
             return
         kind = line, re.sub("`.*`", "", hint)
-        inside: set[ast.AST] = {x for x in ast.walk(place) if isinstance(x, ast.expr | ast.stmt)}
-        if kind not in said and not any(inside & other for other in found) and passes():
+        head = getattr(place, "iter", place.test if isinstance(place, ast.If) else place)
+        inside: set[ast.AST] = {x for x in ast.walk(head) if isinstance(x, ast.expr)}
+        # A bracket can stand in for a missing power by chance, so it does not rule that out.
+        taken = [x for (_, said), x in found.items() if not ("bracket" in said and "power" in hint)]
+        if kind not in found and not any(inside & other for other in taken) and passes():
             furthest = min(furthest, rank + 2)
-            found.append(set() if "bracket" in hint else inside)  # Brackets can mend by chance.
-            said.add(kind)
+            found[kind] = inside
             print(f"{MARK}{line}\t{hint if effort.guess or not local else ''}", flush=True)
 
 
