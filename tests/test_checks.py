@@ -478,7 +478,7 @@ def test_a_named_mistake_is_traced_to_its_line():
     [
         ("min(np.exp(x) + 2 * np.exp(x / 3), 9)", "the `min` in"),
         ("np.exp(x) + 2 * np.exp(x / 3) + 0.001", "the `0.001` in"),
-        ("np.exp(x) + 2 * np.exp(x / 3) if x < 2 else 0", "a special case that does not belong"),
+        ("np.exp(x) + 2 * np.exp(x / 3) if x < 2 else 0", "only one of its two cases"),
         ("np.exp(0 - x) + 2 * np.exp(-x / 3)", "given to `np.exp` has the wrong sign"),
     ],
 )
@@ -499,10 +499,28 @@ def test_a_needless_test_does_not_hide_a_slip_inside_it():
     assert "`break` leaves the loop" in attempt(exercise_for(sum, [[0, 2]], [[3]]), answer).hint
 
 
-def test_integers_are_blamed_only_if_the_result_holds_them():
-    for kind in (int, float):
-        hint = attempt(TRAP, lambda T, kind=kind: np.zeros((T, 2), kind)).hint
-        assert ("array of integers" in hint) == (kind is int)
+A_TRAP = """
+def f(T):
+    losses = np.zeros((T, 2))
+    losses[0::2, 0] = 0.9
+    losses[1::2, 1] = 0.9
+    losses[0, 0] /= 2
+    return losses
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "phrase"),
+    [
+        ("2))", "2), int)", "holds integers"),
+        ("0] = 0.9", "0] == 0.9", "`==` compares"),
+        ("[1::2, 1]", "[1, 1::2]", "confuses rows with columns"),
+        ("1::2", "0::2", None),  # Taking turns is the idea, which the student must find.
+    ],
+)
+def test_with_a_verifier_only_mechanical_slips_are_found(old, new, phrase):
+    verdict = attempt(TRAP, written(A_TRAP.replace(old, new)))
+    assert phrase in verdict.hint if phrase else not (verdict.passed or "edit" in verdict.hint)
 
 
 def test_none_on_some_inputs_is_not_blamed_on_a_missing_return():

@@ -79,7 +79,9 @@ def check_losses(game: NDArray, t: int = 1) -> None:
 def as_distribution(name: str, values: ArrayLike, N: int) -> Array:
     p = as_numbers(name, values).astype(float)
     if p.shape != (N,) or not (p[p.argmin()] >= 0 and abs(np.add.reduce(p) - 1) <= 1e-6):
-        raise ValueError(f"{name}: expected {N} non-negative numbers that sum to 1, got {p}.")
+        fact = f"{name}: expected {N} non-negative numbers that sum to 1, got {p}."
+        count = f" The game has {N} experts, but there are {p.size} numbers."
+        raise ValueError(fact + count * (p.size != N))
     return p
 
 

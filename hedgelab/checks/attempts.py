@@ -12,7 +12,7 @@ from hedgelab.checks.calling import call
 from hedgelab.checks.diagnoses import CAUSES_OF_NAN
 from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import FATAL, Verdict, judge
-from hedgelab.checks.slips import FOR_AN_ERROR, FOR_THE_LINE, THOROUGH, find_slip
+from hedgelab.checks.slips import FOR_A_VERIFIER, FOR_AN_ERROR, FOR_THE_LINE, THOROUGH, find_slip
 
 TROUBLES = {
     "over": "overflows to infinity here",
@@ -41,9 +41,10 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
     origin = _origin_of_nan(function, exercise.cases[case]) if numerical else ""
     if origin:  # It takes the place of the usual causes.
         verdict = replace(verdict, hint=f"{verdict.hint.removesuffix(CAUSES_OF_NAN)}\n\n{origin}")
-    if exercise.verifier or exercise.proof:  # A search for a right answer would do the exercise.
+    if exercise.proof:
         return verdict
     effort = FOR_THE_LINE if named else FOR_AN_ERROR if error else THOROUGH
+    effort = FOR_A_VERIFIER if exercise.verifier else effort
     if not (slip := find_slip(exercise, function, case, effort)):
         return verdict
     if verdict.mistake == "wrong-value":

@@ -158,7 +158,7 @@ def _of_distributions(pairs: Pairs, label: str) -> Wrong | None:
     if all(got.ndim == 2 and sums_to_one(got, 0) for got, _ in pairs):
         hint = f"The {label} is normalised along the wrong axis: columns sum to 1, not rows."
         return Wrong("wrong-axis", hint)
-    if any((got == 0).all(axis=-1).any() for got, _ in pairs):
+    if all((got == 0).all(axis=-1).any() for got, _ in pairs if not sums_to_one(got, -1)):
         hint = f"In the {label}, a distribution is all zeros, where it must sum to 1. "
         return Wrong("not-normalised", f"{hint}Was it never filled in, or did it underflow?")
     hint = f"The chances or weights in the {label} do not sum to 1. "

@@ -8,6 +8,7 @@ from hedgelab.checks.brackets import ARITHMETIC, MODULES, regroupings, terms
 
 Edit = tuple[int, str, str]  # its rank, the new expression, and the hint
 FURTHEST = 7  # the rank of the most far-fetched edits
+MECHANICAL = -2  # of the edits that mend a misuse of Python, and could not solve a puzzle
 UNWANTED = -1  # of removing a cap or a branch. Many edits switch one off, so this comes first.
 
 EXTREME = "`{}` picks the wrong extreme"
@@ -83,7 +84,7 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
         case ast.IfExp(test, body, orelse):
             yield 1, ast.unparse(ast.IfExp(test, orelse, body)), "`{}` has its two cases swapped"
             for case in (body, orelse):
-                yield UNWANTED, ast.unparse(case), "`{}` has a special case that does not belong"
+                yield UNWANTED, ast.unparse(case), "`{}` needs only one of its two cases"
             return
         case ast.UnaryOp(ast.USub(), operand):
             yield 0, ast.unparse(operand), "`{}` has the wrong sign"
@@ -102,7 +103,7 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     yield 2, f"{x}.copy()", "`{}` is shared, not copied, so it changes under its other name too"
     yield 2, f"np.array({x})", "`{}` is a list, which does not behave like an array"
     hint = "`{}` holds integers or booleans, where floats are needed"
-    yield 0 if isinstance(node, ast.Call) else 2, f"{x}.astype(float)", hint
+    yield MECHANICAL if isinstance(node, ast.Call) else 2, f"{x}.astype(float)", hint
     yield 2, f"-{x}", "`{}` has the wrong sign"
     yield 3, f"~{x}.astype(bool)", "`{}` is the opposite of what is needed"
     yield from ((3, f"{x} {op} 1", "`{}` is off by one") for op in "+-")
@@ -136,12 +137,12 @@ def _of_operation(node: ast.BinOp) -> Iterator[Edit]:
     a, b = f"({ast.unparse(node.left)})", f"({ast.unparse(node.right)})"
     op = ARITHMETIC.get(type(node.op))
     if isinstance(node.op, ast.BitXor):
-        yield 0, f"{a} ** {b}", "`{}` is not a power, which Python writes **"
+        yield MECHANICAL, f"{a} ** {b}", "`{}` is not a power, which Python writes **"
     if isinstance(node.op, ast.FloorDiv):
         yield 0, f"{a} / {b}", "`{}` rounds down"
     if isinstance(node.op, ast.Mult) and ast.unparse(node.left).startswith("[["):
         hint = "`{}` repeats one list, so its rows change together"
-        yield 0, f"[row[:] for row in {a} * {b}]", hint
+        yield MECHANICAL, f"[row[:] for row in {a} * {b}]", hint
     if op in ("+", "-"):
         yield 1, f"{a} {'-' if op == '+' else '+'} {b}", "a sign is wrong in `{}`"
     if op in ("-", "/"):
@@ -163,7 +164,7 @@ def _of_subscript(node: ast.Subscript) -> Iterator[Edit]:
     indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     texts = [ast.unparse(index) for index in indices]
     turned = ", ".join(texts[::-1] if len(texts) > 1 else [":", *texts])
-    yield 1, f"{array}[{turned}]", "`{}` confuses rows with columns"
+    yield MECHANICAL, f"{array}[{turned}]", "`{}` confuses rows with columns"
     for i, index in enumerate(indices):
         if isinstance(index, ast.Slice):
             ends = [ast.unparse(end) for end in (index.lower, index.upper) if end]

@@ -44,7 +44,8 @@ def _show(value: Any, digits: int = 5) -> list[str]:
             body = listing([text(item) for item in x])
             return f"[{body}]" if isinstance(x, list) else f"({body})"
         if isinstance(x, np.ndarray):
-            return np.array2string(x, 80, digits, separator=", ", threshold=60, edgeitems=3)
+            entries = np.array2string(x, 80, digits, separator=", ", threshold=60, edgeitems=3)
+            return entries + f"\nof shape {x.shape}" * (x.size > 60)
         return repr(float(f"{x:.{digits + 1}g}") if isinstance(x, float) else x)[:200]
 
     lines = text(value).splitlines()

@@ -242,15 +242,7 @@ def _results(exercise: Exercise, got: list[Outcome]) -> Verdict | None:
             i for i, r in enumerate(results) if not same(exercise, got[i], Outcome(wanted[i]))
         ]
         return _compare(exercise, pairs, failing, inputs) if failing else None
-    verdict = _not_finite(pairs) or _verify(defined(exercise.verifier), results, inputs)
-    if verdict and _has_integers(got[verdict.case or 0].value):  # A verifier sees only floats.
-        note = "You return an array of integers. Any fraction that you stored in it was cut off."
-        return replace(verdict, hint=f"{verdict.hint}\n{note}")
-    return verdict
-
-
-def _has_integers(value: Any) -> bool:
-    return any(isinstance(x, np.ndarray) and x.dtype.kind == "i" for x in parts(value).values())
+    return _not_finite(pairs) or _verify(defined(exercise.verifier), results, inputs)
 
 
 def _swapped(exercise: Exercise, got: Any, want: Any) -> bool:

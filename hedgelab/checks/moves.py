@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from hedgelab.checks.edits import UNWANTED
+from hedgelab.checks.edits import MECHANICAL, UNWANTED
 
 Block = list[ast.stmt]
 Move = tuple[int, str, Block, int, Block]  # its rank, the hint, where to put what
@@ -78,7 +78,7 @@ def _rewritten(
                 yield 1, f"{b}, {a} = {y}", f"`{a}` and `{b}` are the wrong way round"
         case ast.Expr(ast.Compare(left, [ast.Eq()], [right])):
             new = f"{ast.unparse(left)} = {ast.unparse(right)}"
-            yield 0, new, "`==` compares, and assigns nothing"
+            yield MECHANICAL, new, "`==` compares, and assigns nothing"
         case ast.Expr(value):
             lost = "the result of this line is not kept"
             yield 1, f"return {line}", lost

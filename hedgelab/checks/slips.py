@@ -21,9 +21,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hedgelab.checks.calling import call, own_functions
-from hedgelab.checks.edits import FURTHEST
+from hedgelab.checks.edits import FURTHEST, MECHANICAL
 from hedgelab.checks.exercise import Exercise
-from hedgelab.checks.judging import read, right_outcomes, same
+from hedgelab.checks.judging import judge, read, right_outcomes, same
 from hedgelab.checks.variants import edited
 
 PER_CALL = 0.2  # seconds of processor time
@@ -40,6 +40,7 @@ class Effort(NamedTuple):
 THOROUGH = Effort(FURTHEST, 2.5)
 FOR_AN_ERROR = Effort(3, 1.0)  # A far-fetched edit would only steer round it.
 FOR_THE_LINE = Effort(2, 0.5, guess=False)  # The cause is known.
+FOR_A_VERIFIER = Effort(MECHANICAL, 1.0)  # A wider search could do the exercise.
 
 
 def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -> str:
@@ -103,12 +104,15 @@ def main() -> None:
     namespace = {name: importlib.import_module(module) for name, module in modules.items()}
     namespace |= {name: pickle.loads(value) for name, value in values.items()}
     order = sorted(range(len(exercise.cases)), key=lambda i: i != failing)
-    wanted = right_outcomes(exercise)
+    wanted = [] if exercise.verifier else right_outcomes(exercise)
 
     def passes() -> bool:
         with suppress(Exception), np.errstate(all="ignore"):
             exec(compile(ast.Module(trees, []), "<edited>", "exec"), namespace)
             answer: Any = namespace[trees[0].name]
+            if exercise.verifier:
+                outcomes = [call(answer, case, seconds=PER_CALL) for case in exercise.cases]
+                return judge(exercise, outcomes).passed
             got = (read(call(answer, exercise.cases[i], seconds=PER_CALL)) for i in order)
             return all(same(exercise, x, wanted[i]) for i, x in zip(order, got, strict=True))
         return False
@@ -123,11 +127,9 @@ def main() -> None:
         kind = line, re.sub("`.*`", "", hint)
         head = getattr(place, "iter", place.test if isinstance(place, ast.If) else place)
         inside: set[ast.AST] = {x for x in ast.walk(head) if isinstance(x, ast.expr)}
-        # A bracket can stand in for a missing power by chance, so it does not rule that out.
-        taken = [x for (_, said), x in found.items() if not ("bracket" in said and "power" in hint)]
-        if kind not in found and not any(inside & other for other in taken) and passes():
-            furthest = min(furthest, rank + 2)
-            found[kind] = inside
+        if kind not in found and not any(inside & other for other in found.values()) and passes():
+            furthest = min(furthest, max(rank + 2, 1))
+            found[kind] = set() if "bracket" in hint else inside  # Brackets can mend by chance.
             print(f"{MARK}{line}\t{hint if effort.guess or not local else ''}", flush=True)
 
 

@@ -422,7 +422,7 @@ def _(losses, rates):
     return hl.softmin(np.where(rates > 50, 1e6, rates)[:, None] * L)
 
 
-@wrong("rising_rates", "array of integers")
+@wrong("rising_rates", "holds integers")
 def _(T):
     rates = np.full(T, 2)
     rates[:-1] = 1e-6

@@ -235,9 +235,11 @@ def _(p, u):
     return np.argmax(u[:, None] < np.round(p.cumsum(axis=1), 6), axis=1)
 
 
-@wrong("bury_the_best", "array of integers")
+@wrong("bury_the_best", "holds integers")
 def _(T):
-    return phases(T, 0.5, [1, 0.5], [0, 1]).astype(int)
+    losses = np.full((T, 2), 1)
+    losses[: T // 2, 1], losses[T // 2 :, 0] = 0.6, 0
+    return losses
 
 
 @wrong("bury_the_best", "look bad for longer")
