@@ -412,3 +412,8 @@ def _(games):
 @wrong("ramp_regrets", "first 100 payments")
 def _(w, T):
     return (w + T - 1) / (4 * w), sum(max(0, 1 - k / w) for k in range(100)) / 2
+
+
+@wrong("trap_for_many", "round 1 left them level")
+def _(T, N):
+    return np.vstack([[0] + [0.5] * (N - 1), np.eye(N)[np.arange(T - 1) % N]])

@@ -118,7 +118,7 @@ def _(T):
     return hl.games.ftl_trap(T)
 
 
-@wrong("first_impressions", "hardly ever misled")
+@wrong("first_impressions", "never behind")
 def _(T):
     return hl.games.perfect_expert(T, 2)
 
@@ -427,3 +427,20 @@ def _(T):
     rates = np.full(T, 2)
     rates[:-1] = 1e-6
     return rates, hl.games.perfect_expert(T, 2)
+
+
+@wrong("potential_slope", "1 / q overflow")
+def _(L, eta):
+    q = hl.softmin(eta * L)
+    q = q[q > 0]
+    return (q @ np.log(1 / q) - np.log(len(L))) / eta**2
+
+
+@wrong("rising_rates", "a lower one can be enough")
+def _(T):
+    return [1e-6] * (T - 1) + [1000], hl.games.perfect_expert(T, 2)
+
+
+@wrong("first_impressions", "still does in the last")
+def _(T):
+    return switch(T, 2 * T // 5)
