@@ -236,7 +236,7 @@ def _(T):
     return hl.games.steady_gap(T, 2, 0.25)
 
 
-@wrong("hindsight_gap_game", "cost the learner nothing")
+@wrong("hindsight_gap_game", "adds no regret")
 def _(T):
     return [(0, 0)] * (3 * T // 4) + [(0, 1)] * (T // 4)
 
@@ -513,7 +513,7 @@ def _(learner, gaps, T, N):
     return np.polyfit(np.log(gaps), np.log(rounds), 1)[0]
 
 
-@wrong("hindsight_gap_game", "both experts lose the same")
+@wrong("hindsight_gap_game", "losses are equal")
 def _(T):
     return (
         [(0, 0)] * (T // 2) + [(0, 1)] * 2 + [(0, 1), (1, 0)] * (T // 8) + [(0, 1)] * (T // 4 - 2)

@@ -245,7 +245,7 @@ def _(learner, k):
     return hl.duel(learner, lambda p: p >= np.median(p), k, 2**k).losses
 
 
-@wrong("halving_game", "where is its weight")
+@wrong("halving_game", "the learner pays only")
 def _(learner, k):  # halves the experts without looking at the weights
     return [np.arange(2**k) >= 2 ** (k - t) for t in range(1, k + 1)]
 
@@ -260,7 +260,7 @@ def by_weight(learner, k, keep_losing):
     return rows
 
 
-@wrong("halving_game", "where is its weight")
+@wrong("halving_game", "the learner pays only")
 def _(learner, k):
     return by_weight(learner, k, keep_losing=False)
 
@@ -449,7 +449,7 @@ def _(best, N):
     return eta, (math.log(N) / eta + best) / (1 - eta)
 
 
-@wrong("halving_game", "lighter side")
+@wrong("halving_game", "this learner favours")
 def _(learner, k):  # spoils the half that holds the favourite, which may be the lighter one
     perfect = np.arange(2**k)
 

@@ -255,7 +255,7 @@ def _(T):
     return [[t % 2, 1 - t % 2] for t in range(T)]
 
 
-@wrong("adahedge_needless_doubt", "large variance")
+@wrong("adahedge_needless_doubt", "little doubt")
 def _(T):
     return hl.games.steady_gap(T, 2, 1 / math.sqrt(T))
 
@@ -461,7 +461,7 @@ def _(losses):
     return np.cumsum(round_gaps(losses, lambda p, l, eta: -np.log(p @ np.exp(-eta * l)) / eta))
 
 
-@wrong("bernstein_game_to_order", "a formula has a slip")
+@wrong("bernstein_game_to_order", "A probability is negative")
 def _(gap, B):
     s = math.sqrt(B * gap)
     return [[0, s], [s, 0]], [1 + gap / s / 2, -gap / s / 2]
