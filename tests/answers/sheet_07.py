@@ -135,17 +135,17 @@ def _(proposals, losses, eta):
     return mixtures(proposals, losses, eta, slice)
 
 
-@wrong("tight_quantile_game", "only against the best")
+@wrong("tight_quantile_game", "Against the best expert")
 def _(T, N, i, eta):
     return hl.games.perfect_expert(T, N)
 
 
-@wrong("tight_quantile_game", "is level with", kind="off-by-one")
+@wrong("tight_quantile_game", "ends level with", kind="off-by-one")
 def _(T, N, i, eta):
     return [[n > i for n in range(N)]] * T
 
 
-@wrong("tight_quantile_game", "too little")
+@wrong("tight_quantile_game", "behind")
 def _(T, N, i, eta):
     return np.tile(hl.games.ftl_trap(T), N)[:, :N]
 
@@ -333,7 +333,7 @@ def _(proposals, losses, eta):
     return mixtures(proposals, losses, eta, slice, shift=max)
 
 
-@wrong("tight_quantile_game", "further behind")
+@wrong("tight_quantile_game", "of the weight")
 def _(T, N, i, eta):  # the gap stops growing a little too soon
     return np.outer(np.arange(T) < 5.1 / eta, np.arange(N) >= i)
 

@@ -298,17 +298,17 @@ def reversal(T, change):
     return np.column_stack([~second, second])
 
 
-@wrong("squint_trap", "too nearly level")
+@wrong("squint_trap", "ahead")
 def _(T):
     return hl.games.ftl_trap(T)
 
 
-@wrong("squint_trap", "too nearly level")
+@wrong("squint_trap", "comes earlier")
 def _(T):
     return reversal(T, T // 2)
 
 
-@wrong("squint_trap", "V against the best expert is only")
+@wrong("squint_trap", "V against that expert")
 def _(T):
     return hl.games.perfect_expert(T, 2)
 

@@ -173,7 +173,7 @@ def _(T):
     return [[0.5, -1]] * T
 
 
-@wrong("average_beats_hedge", "does badly too")
+@wrong("average_beats_hedge", "never cancel")
 def _(T):
     return [[0.9, 1]] * T
 
@@ -183,7 +183,7 @@ def _(T):
     return [[2, -3]] * T
 
 
-@wrong("average_beats_hedge", "spreads its weight")
+@wrong("average_beats_hedge", "settle on one expert")
 def _(T):
     return (1 - 0.1 * hl.games.ftl_trap(T)) * [1, -1]
 
@@ -208,7 +208,7 @@ def _(n, eta, alpha):
     return np.argmax(second_weight(n, eta, alpha) > 0.5)
 
 
-@wrong("rounds_to_forgive", "alpha / N")
+@wrong("rounds_to_forgive", "share of 2 alpha")
 def _(n, eta, alpha):
     p, t = 0.5, 0
     while t < n or p <= 0.5:
@@ -389,7 +389,7 @@ def _(totals, eta, forecasts):
     return hl.softmin(eta * totals[awake]) @ forecasts[awake]
 
 
-@wrong("moving_average_expert", "shape")
+@wrong("moving_average_expert", "k entries")
 def _(series, k):
     return [NAN] * k + [series[t - k : t].mean() for t in range(k, len(series))]
 
@@ -408,7 +408,7 @@ def _(totals, eta, forecasts):
     return w @ forecasts[awake] / w.sum()
 
 
-@wrong("average_beats_hedge", "too good")
+@wrong("average_beats_hedge", "would not cost 0.5 more")
 def _(T):
     return [[0.72, -1]] * T
 

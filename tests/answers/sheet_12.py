@@ -95,17 +95,17 @@ def phases(T, share, first, second):
     return np.where(np.arange(T)[:, None] < share * T, first, second)
 
 
-@wrong("bury_the_best", "too close")
+@wrong("bury_the_best", "so close")
 def _(T):
     return phases(T, 0.5, [1, 0], [0, 1])
 
 
-@wrong("bury_the_best", "never clearly behind")
+@wrong("bury_the_best", "never more than 1 behind")
 def _(T):
     return np.tile([0.7, 1], (T, 1))
 
 
-@wrong("bury_the_best", "lose sight")
+@wrong("bury_the_best", "While falling")
 def _(T):
     return phases(T, 0.1, [0.2, 0], [0, 1])
 
@@ -215,7 +215,7 @@ def _():
     return "I F D H A C"
 
 
-@wrong("bury_the_best", "sink more slowly")
+@wrong("bury_the_best", "1.00 a round")
 def _(T):
     return np.array([[1, 0]] * (T // 4) + [[0, 1]] * (T - T // 4))
 
@@ -225,7 +225,7 @@ def _(p, arms, paid):
     return drawn(p, arms) * paid[:, None] / p.clip(1e-8)
 
 
-@wrong("bury_the_best", "the best is arm 1")
+@wrong("bury_the_best", "Arm 1, the best")
 def _(T):
     return phases(T, 0.9, [1, 0.5], [0, 1])
 
@@ -242,7 +242,7 @@ def _(T):
     return losses
 
 
-@wrong("bury_the_best", "look bad for longer")
+@wrong("bury_the_best", "end the fall later")
 def _(T):
     return phases(T, 0.02, [1, 0.1], [0, 1])
 
