@@ -180,7 +180,9 @@ def _of_constants(pairs: Pairs, label: str, close: Close) -> Wrong | None:
     if abs(factor) > 1e-9 and close(got / factor, want):
         fact = f"The {label} is off by a constant factor: it is {factor:.4g} times the target."
         if np.isclose(factor, LOG_FACTORS, rtol=1e-4).any():
-            advice = "A logarithm to the wrong base does that, or a stray or missing ln 2. "
+            advice = (
+                "A logarithm to the wrong base does that, or a stray or missing ln 2 or ln 10. "
+            )
             advice += "np.log is the natural logarithm, and np.log2 counts bits."
             return Wrong("log-base", f"{fact} {advice}")
         return Wrong("constant-factor", fact)

@@ -62,7 +62,9 @@ def _of_expressions(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Var
                     f"what is given to `{called}` has the wrong sign, here and in its other calls"
                 )
                 yield Variant(1, node, line, hint, partial(_replaced, calls[called], NEGATED))
-        if isinstance(node, ast.Constant) and isinstance(parent, ast.BinOp | ast.Call):
+        if isinstance(node, ast.Constant) and isinstance(
+            parent, ast.BinOp | ast.Call | ast.keyword
+        ):
             text += f" in `{ast.unparse(parent)}`" * (len(ast.unparse(parent)) < 40)
         for rank, new, hint in edits(node, others):
             if not (called.endswith("range") and new[0] == "-"):
