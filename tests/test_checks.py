@@ -523,6 +523,12 @@ def test_with_a_verifier_only_mechanical_slips_are_found(old, new, phrase):
     assert phrase in verdict.hint if phrase else not (verdict.passed or "edit" in verdict.hint)
 
 
+def test_a_shape_that_is_only_sometimes_wrong_is_said_to_be():
+    exercise = exercise_for(np.ones, [4], [5], [6])
+    assert "right on 2 of 3 inputs" in attempt(exercise, lambda T: np.ones(T // 2 * 2), False).hint
+    assert "right on" not in attempt(exercise, lambda T: np.ones(T + 1), False).hint
+
+
 def test_none_on_some_inputs_is_not_blamed_on_a_missing_return():
     hint = attempt(exercise_for(abs, [1], [5]), lambda x: x if x < 2 else None).hint
     assert "None on this input, though not on all" in hint and "`return`" not in hint

@@ -59,6 +59,9 @@ def of_shape(pairs: Pairs, inputs: list[list[Any]], fact: str) -> Wrong:
     if all(_broadcasts(got, want) for got, want in pairs):
         advice = "NumPy would broadcast one to the other, which hides errors later on."
         return Wrong("broadcast", f"{fact} {advice}")
+    if right := sum(got.shape == want.shape for got, want in pairs):
+        fact += f" The shape is right on {right} of {len(pairs)} inputs. What is special about this"
+        fact += " one? Work out the length of each part that you build, with any rounding."
     return Wrong("wrong-shape", fact)
 
 
