@@ -112,7 +112,9 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     yield 3, f"1 / {x}", "`{}` is upside down"
     yield 3, f"{x}[::-1]", "`{}` is in the reverse order"
     yield 3, f"{x}[:, 0]", "`{}` is a whole table, where one column is needed"
-    yield from ((2, f"{x}[{part}]", "`{}` has an entry too many") for part in ("1:", ":-1"))
+    yield from (
+        (2, f"{x}[{part}]", "one end of `{}` should be left out here") for part in ("1:", ":-1")
+    )
     yield 3, f"{x}.T", "`{}` has its axes in the wrong order"
     yield 4, f"{x}[:, None]", "`{}` is broadcast along the wrong axis"
     yield 3, f"{x}[-1]", "`{}` is a whole array, where one entry or row is needed"

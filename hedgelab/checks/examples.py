@@ -25,6 +25,8 @@ def example(exercise: Exercise, case: int, outcome: Outcome) -> list[str]:
             wide = max(map(len, want)) + max(map(len, got)) > 70
             got = [*want, *got] if wide else _columns(want, got, gap=6)
         lines += ["", *got]
+    if outcome.modified:
+        lines += ["", "Print the input after a call of your function, and you will see it changed."]
     if outcome.printed:
         lines += ["", "On this input, your code's printing began:"]
         lines += [f"  {line}" for line in outcome.printed.splitlines()[:8]]

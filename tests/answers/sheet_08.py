@@ -65,6 +65,12 @@ def _(a):
     return (a + math.log(1 - a)) / a**2
 
 
+@wrong("prod_constant", "multiple of 0.01")
+def _(a):
+    x = np.arange(1, 100) / -100
+    return np.max(((x - np.log1p(x)) / x**2)[x >= -a - 1e-9])
+
+
 @right("prod_constant")
 def _(a):
     return sum(a**n / (n + 2) for n in range(3000))
