@@ -529,6 +529,18 @@ def test_a_shape_that_is_only_sometimes_wrong_is_said_to_be():
     assert "right on" not in attempt(exercise, lambda T: np.ones(T + 1), False).hint
 
 
+def test_an_unlikely_edit_does_not_end_the_search():
+    source = "def f(a, b):\n    c = 4 / 3 * a + 2\n    return np.sqrt(a) + np.sqrt(b + c{})"
+    exercise = exercise_for(written(source.format(" + a")), [1.0, 2.0], [3.0, 5.0], [7.0, 0.5])
+    assert "a term `a` is missing" in attempt(exercise, written(source.format(""))).hint
+
+
+def test_a_number_that_should_depend_on_the_input_is_found():
+    exercise = exercise_for(lambda N: np.full(N, 1 / N), [2], [3], [5])
+    hint = attempt(exercise, written("def f(N):\n    p = 0.5\n    return np.full(N, p)")).hint
+    assert "p = 0.5\nPerhaps the number 0.5 should depend on the input" in hint
+
+
 def test_none_on_some_inputs_is_not_blamed_on_a_missing_return():
     hint = attempt(exercise_for(abs, [1], [5]), lambda x: x if x < 2 else None).hint
     assert "None on this input, though not on all" in hint and "`return`" not in hint
@@ -554,7 +566,7 @@ def test_every_edit_is_undone():
 
 def test_every_place_that_could_be_the_slip_is_listed():
     hint = attempt(LOSS, written(LONGHAND.replace("(eta *", "(-eta *"))).hint
-    assert re.search("in f:  p = .*\n.*`-eta`.*\n.*in either:\n  in totals:", hint)
+    assert re.search("in f:  p = .*\n.*`-eta`.*\n.*here instead:\n  in totals:", hint)
 
 
 def test_a_nan_is_traced_to_its_line():

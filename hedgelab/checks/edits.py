@@ -51,7 +51,9 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
             usual = [0, 1, 2, 4, 8, 0.5] if n <= 16 else [0, 1]
             for m in dict.fromkeys([n + 1, n - 1, -n, 2 * n, n / 2, *usual]):
                 yield 2, f"({m})", "the number {} is not the right one"
-            yield from ((4, name, "the number {} should be a variable") for name in variables)
+            for form in ("{}", "1 / {}", "len({})", "{}.shape[-1]", "1 / {}.shape[-1]"):
+                hint = "the number {} should depend on the input"
+                yield from ((4, form.format(name), hint) for name in variables)
             yield from ((3, far, "the number {} is not the right one") for far in FAR)
             return
         case ast.Attribute(_, name) if name in REDUCTIONS.split():

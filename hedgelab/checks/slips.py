@@ -65,7 +65,7 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
     places = [f"\n  {x}" + f"\nPerhaps {', or '.join(y)}." * bool(y) for x, y in hints.items()]
     if not places:
         return ""
-    found = "\nSo does an edit to this line, and the fault may be in either:".join(places)
+    found = "\nSo does an edit to this line, so the fault may be here instead:".join(places)
     if len(hints) == 1:
         found += "\nIf the line is as you meant it, the edit offsets a fault elsewhere."
     return f"One small edit to this line makes every test pass:{found}"
@@ -128,7 +128,8 @@ def main() -> None:
         head = getattr(place, "iter", place.test if isinstance(place, ast.If) else place)
         inside: set[ast.AST] = {x for x in ast.walk(head) if isinstance(x, ast.expr)}
         if kind not in found and not any(inside & other for other in found.values()) and passes():
-            furthest = min(furthest, max(rank + 2, 1))
+            if rank < 3:  # A less likely edit is too weak a reason to narrow the search.
+                furthest = min(furthest, max(rank + 2, 1))
             found[kind] = set() if "bracket" in hint else inside  # Brackets can mend by chance.
             print(f"{MARK}{line}\t{hint if effort.guess or not local else ''}", flush=True)
 
