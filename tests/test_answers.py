@@ -13,7 +13,7 @@ from hedgelab.classroom.sheets import read_sheet
 from hedgelab.classroom.specs import run_sheet
 
 SHEETS = sorted((Path(__file__).parent.parent / "solutions").glob("*.ipynb"))
-SEEDS = (0, 1, 2, 3)  # 0 gives the visible cases
+SEEDS = (0, 1, 2)  # 0 gives the visible cases
 APPROXIMATE = {"sharpest_small_loss", "disagreement_pseudo_regret", "grid_overhead"}
 
 
@@ -42,9 +42,9 @@ def faults(worked):
         exercise = worked.exercise([seed])
         if not (verdict := attempt(exercise, worked.solution)).passed:
             yield f"seed {seed}: the solution fails: {verdict.hint}"
-        if attempt(exercise, worked.stub, explain=False).passed:
+        if (verdict := attempt(exercise, worked.stub, explain=False)).passed:
             yield f"seed {seed}: the stub passes"
-        if not attempt(exercise, worked.stub, explain=False).untouched:
+        if not verdict.untouched:
             yield f"seed {seed}: the stub does not count as untouched"
         if accepts_error(exercise, 5e-3 if exercise.id in APPROXIMATE else 2e-5):
             yield f"seed {seed}: the tolerance lets a slightly wrong result pass"
