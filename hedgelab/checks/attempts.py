@@ -34,7 +34,6 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
     known = [*FATAL, "modified-input", "missing-nan", "swapped"]
     if verdict.passed or verdict.untouched or verdict.mistake in known or not explain:
         return verdict
-    named = any(verdict.mistake == mistake["name"] for mistake in exercise.mistakes)
     case = verdict.case or 0
     error = verdict.outcome.error if verdict.outcome else ""
     numerical = verdict.mistake == "not-finite" or error == "ZeroDivisionError"
@@ -43,8 +42,12 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
         verdict = replace(verdict, hint=f"{verdict.hint.removesuffix(CAUSES_OF_NAN)}\n\n{origin}")
     if exercise.proof:
         return verdict
-    effort = FOR_THE_LINE if named else FOR_AN_ERROR if error else THOROUGH
-    effort = FOR_A_VERIFIER if exercise.verifier else effort
+    if exercise.verifier:
+        effort = FOR_A_VERIFIER
+    elif any(verdict.mistake == mistake["name"] for mistake in exercise.mistakes):
+        effort = FOR_THE_LINE
+    else:
+        effort = FOR_AN_ERROR if error else THOROUGH
     if not (slip := find_slip(exercise, function, case, effort)):
         return verdict
     if verdict.mistake == "wrong-value":
@@ -63,7 +66,7 @@ def _origin_of_nan(function: Any, case: list[Any]) -> str:
     for kind, trouble in TROUBLES.items():
         outcome = call(partial(strictly, kind), case)
         found = re.search(r"encountered in ([\w ]+)(.*)", outcome.get("message", ""), re.DOTALL)
-        harmless = kind == "under" and (lines or not found or found[1] != "exp")
-        if found and not harmless:
+        # An underflow is harmless unless it is in exp, and no overflow explains more.
+        if found and (kind != "under" or (found[1] == "exp" and not lines)):
             lines.append(f"NumPy's {found[1]} {trouble}:{found[2]}")
     return "\n".join(lines)

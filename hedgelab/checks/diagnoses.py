@@ -166,12 +166,10 @@ def _of_distributions(pairs: Pairs, label: str) -> Wrong | None:
         return Wrong("not-normalised", f"{hint}Was it never filled in, or did it underflow?")
     hint = f"The chances or weights in the {label} do not sum to 1. "
     if all(np.allclose(got / got.sum(-1, keepdims=True), want) for got, want in pairs):
-        return Wrong(
-            "not-normalised", f"{hint}Their ratios are right, but they are not normalised."
-        )
-    return Wrong(
-        "not-normalised", f"{hint}Their ratios are wrong too, so normalising is not enough."
-    )
+        hint += "Their ratios are right, but they are not normalised."
+    else:
+        hint += "Their ratios are wrong too, so normalising is not enough."
+    return Wrong("not-normalised", hint)
 
 
 def _of_constants(pairs: Pairs, label: str, close: Close) -> Wrong | None:

@@ -218,8 +218,5 @@ def _of_call(node: ast.Call) -> Iterator[Edit]:
     if len(args) >= 2:
         yield 2, called(args=[*args[:-2], args[-1], args[-2]]), "`{}` has arguments swapped"
     for inner in args + [owner] * (owner not in ("", *MODULES)):
-        yield (
-            UNWANTED if name in CAPS.split() else 1,
-            inner,
-            f"the `{name}` in `{{}}` does not belong there",
-        )
+        rank = UNWANTED if name in CAPS.split() else 1
+        yield rank, inner, f"the `{name}` in `{{}}` does not belong there"

@@ -62,9 +62,9 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
     hints: dict[str, list[str]] = defaultdict(list)
     for line, hint in re.findall(f"{MARK}(.*)\t(.*)", said):
         hints[line] += hint.splitlines()
-    places = [f"\n  {x}" + f"\nPerhaps {', or '.join(y)}." * bool(y) for x, y in hints.items()]
-    if not places:
+    if not hints:
         return ""
+    places = [f"\n  {x}\nPerhaps {', or '.join(y)}." if y else f"\n  {x}" for x, y in hints.items()]
     found = "\nSo does an edit to this line, so the fault may be here instead:".join(places)
     if len(hints) == 1:
         found += "\nIf the line is as you meant it, the edit offsets a fault elsewhere."

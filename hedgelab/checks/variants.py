@@ -35,9 +35,14 @@ def edited(trees: list[ast.FunctionDef]) -> Iterator[Variant]:
             yield variant
 
 
+def _quoted(tree: ast.FunctionDef, statement: ast.stmt) -> str:
+    """A line as the student is shown it. Edits to one line are grouped by this text."""
+    return f"in {tree.name}:  {first_line(statement)}"
+
+
 def _of_statements(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Variant]:
     for statement, block, parent, outer in statements(tree):
-        line = f"in {tree.name}:  {first_line(statement)}"
+        line = _quoted(tree, statement)
         for rank, hint, to, at, new in moves(statement, block, parent, outer, variables):
             move = partial(_moved, statement, block, to, at, new)
             yield Variant(rank, statement, line, hint, move)
@@ -48,7 +53,7 @@ def _of_expressions(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Var
     twins: dict[Any, list[tuple[ast.AST, ast.expr]]] = defaultdict(list)
     calls: dict[str, list[tuple[ast.AST, ast.expr]]] = defaultdict(list)
     for statement, parent, node in _expressions(tree, tree):
-        text, line = ast.unparse(node), f"in {tree.name}:  {first_line(statement)}"
+        text, line = ast.unparse(node), _quoted(tree, statement)
         if isinstance(node, ast.Name) and node.id not in variables:
             continue
         called = ast.unparse(getattr(parent, "func", node))

@@ -21,6 +21,7 @@ def _(p, eta):
 
 
 @wrong("hedge_lags", "largest weight")
+@wrong("hedge_lags", "leads over the worst")
 def _(p, eta):
     L = np.log(p) / eta
     return L - L.min()
@@ -434,12 +435,6 @@ def _(T, N):
 @wrong("hedge_lags", "tiny weight")
 def _(p, eta):
     L = -np.log(p + 1e-12) / eta
-    return L - L.min()
-
-
-@wrong("hedge_lags", "leads over the worst")
-def _(p, eta):
-    L = np.log(p) / eta
     return L - L.min()
 
 
