@@ -13,7 +13,7 @@ from hedgelab.classroom.sheets import read_sheet
 from hedgelab.classroom.specs import run_sheet
 
 SHEETS = sorted((Path(__file__).parent.parent / "solutions").glob("*.ipynb"))
-SEEDS = (0, 1, 2)  # 0 gives the visible cases
+SEEDS = (0, 1, 2)  # 0 stands for the visible cases
 APPROXIMATE = {"sharpest_small_loss", "disagreement_pseudo_regret", "grid_overhead"}
 
 
@@ -39,7 +39,7 @@ def faults(worked):
     if wrong < 3 or wrong == len(answers):
         yield f"has {wrong} wrong and {len(answers) - wrong} right answers; it needs 3 and 1"
     for seed in SEEDS[:1] if worked.item.kind == "prove" else SEEDS:
-        exercise = worked.exercise([seed])
+        exercise = worked.exercise([seed] if seed else [])
         if not (verdict := attempt(exercise, worked.solution)).passed:
             yield f"seed {seed}: the solution fails: {verdict.hint}"
         if (verdict := attempt(exercise, worked.stub, explain=False)).passed:

@@ -8,13 +8,17 @@ from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import Outcome
 from hedgelab.checks.plain import decode
 
+EXACT = (
+    17  # digits, of which only those needed are shown. A rounded input could have another answer.
+)
+
 
 def example(exercise: Exercise, case: int, outcome: Outcome) -> list[str]:
     lines = []
     if arguments := decode(exercise.cases[case], learners=True):
         lines += ["", "The smallest input that shows it:"]
     for name, argument in zip(exercise.parameters, arguments, strict=False):
-        lines += _columns([f"  {name} ="], _show(argument), gap=1)
+        lines += _columns([f"  {name} ="], _show(argument, EXACT), gap=1)
     if not outcome.problem:
         expected = decode(exercise.expected[case]) if exercise.verifier is None else None
         got, want = _show(outcome.value), _show(expected)

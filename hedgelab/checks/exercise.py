@@ -3,6 +3,7 @@
 import json
 import textwrap
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +34,12 @@ class Exercise:
 
 def load_sheets() -> dict[str, list[Exercise]]:
     """The exercises of every sheet, by the sheet's name."""
-    return {
-        path.stem: [Exercise(**fields) for fields in loads(path.read_bytes())]
-        for path in sorted(DATA.glob("*.json"))
-    }
+    return {path.stem: _exercises(path.read_bytes()) for path in sorted(DATA.glob("*.json"))}
+
+
+@lru_cache(32)  # by content, as an author may rebuild a sheet while its kernel runs
+def _exercises(content: bytes) -> list[Exercise]:
+    return [Exercise(**fields) for fields in loads(content)]
 
 
 def loads(content: bytes) -> Any:

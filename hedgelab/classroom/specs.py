@@ -24,8 +24,8 @@ from hedgelab.checks.results import standard
 from hedgelab.checks.spec import Function, Spec
 from hedgelab.classroom.sheets import Cell, Item, Sheet, stub
 
-VISIBLE = (0,)
-MAX_BYTES = 100_000
+MORE, SMALL = 16, 60  # the most cases that students see beyond seed 0's, and their largest size
+MAX_BYTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Worked:
     solution: Function
     stub: Function | None
 
-    def exercise(self, seeds: Sequence[int] = VISIBLE) -> Exercise:
-        """The exercise on the cases of all these seeds."""
+    def exercise(self, seeds: Sequence[int] = ()) -> Exercise:
+        """The exercise on the cases of all these seeds, or else on those that students see."""
         spec = self.spec
         with _blame(self.sheet, self.cell):
-            cases = self._cases(seeds)
+            cases = sorted(self._cases(seeds) if seeds else self._visible(), key=_size)
             exercise = Exercise(
                 id=spec.id,
                 title=self.item.title,
@@ -70,6 +70,12 @@ class Worked:
                 exercise.given.extend(given)
         return exercise
 
+    def _visible(self) -> list[list[Any]]:
+        """On one draw alone, a wrong answer can pass by luck, or match another's mistake."""
+        first = self._cases([0])
+        more = [case for case in self._cases(range(7))[len(first) :] if _size(case) <= SMALL]
+        return first + more[:MORE]
+
     def _cases(self, seeds: Sequence[int]) -> list[list[Any]]:
         assert self.spec.generate
         cases = {}
@@ -81,7 +87,7 @@ class Worked:
                 cases[json.dumps(data)] = data
         if not cases:
             raise ValueError("@spec.cases yields nothing")
-        return sorted(cases.values(), key=_size)
+        return list(cases.values())
 
     def _expected(self, case: list[Any]) -> Any:
         outcome = call(self.solution, case, seconds=math.inf)
@@ -120,7 +126,7 @@ class Worked:
             if attempt(exercise, self.stub, explain=False).passed:
                 raise ValueError("the stub passes the check")
             by_value = not (exercise.verifier or exercise.proof)
-            if by_value and self._cases(range(5)) == exercise.cases:
+            if by_value and self._cases(range(5)) == self._cases([0]):
                 raise ValueError("no case depends on rng, so the grader would have no unseen ones")
             if (size := len(json.dumps(vars(exercise), separators=(",", ":")))) > MAX_BYTES:
                 raise ValueError(f"its data takes {size:,} bytes, and the limit is {MAX_BYTES:,}")
