@@ -21,8 +21,10 @@ import hedgelab as hl
 from hedgelab import softmin as alias
 from hedgelab.checks.attempts import attempt
 from hedgelab.checks.calling import MAX_TEXT, call, run_cell
+from hedgelab.checks.examples import example
 from hedgelab.checks.exercise import Exercise
-from hedgelab.checks.judging import judge
+from hedgelab.checks.judging import Outcome, judge
+from hedgelab.checks.leads import leads
 from hedgelab.checks.plain import decode, encode
 from hedgelab.checks.variants import edited
 from hedgelab.classroom.sheets import read_sheet
@@ -397,13 +399,17 @@ def f(losses, eta):
 @pytest.mark.parametrize(
     ("old", "new", "phrase"),
     [
-        ("(eta *", "(-eta *", "`-eta` has the wrong sign"),
-        ("eta *", "eta / 2 *", "the `2` in `eta / 2` does not belong"),
-        ("eta * ", "", "in f:  p = hl.softmin(totals(losses))\nPerhaps a factor `eta` is missing"),
-        (" - losses", "", "`np.cumsum(losses, axis=0)` includes the current round"),
-        ("axis=0", "axis=1", "runs along the wrong axis"),
-        ("eta *", "(eta**2) ** 1 / 2 *", "a bracket missing"),
-        ("np.sum", "np.max", "combines the entries in the wrong way"),
+        ("(eta *", "(-eta *", "changes the sign of `-eta`"),
+        ("eta *", "eta / 2 *", "removes the `2` from `eta / 2`"),
+        (
+            "eta * ",
+            "",
+            "in f:  p = hl.softmin(totals(losses))\nIt gives `totals(losses)` another factor",
+        ),
+        (" - losses", "", "leaves the current entry out of `np.cumsum(losses, axis=0)`"),
+        ("axis=0", "axis=1", "changes the axis"),
+        ("eta *", "(eta**2) ** 1 / 2 *", "changes the brackets"),
+        ("np.sum", "np.max", "combine the entries in another way"),
     ],
 )
 def test_a_slip_is_found_in_the_students_own_code(old, new, phrase):
@@ -417,7 +423,7 @@ def test_looking_for_a_slip_changes_nothing_of_the_students():
         "calls = []"
         + LONGHAND.replace("    p = hl.softmin(", "    calls.append(1)\n    p = hl.softmin(-")
     )
-    assert "wrong sign" in attempt(LOSS, answer).hint
+    assert "changes the sign" in attempt(LOSS, answer).hint
     assert len(answer.__globals__["calls"]) == len(LOSS.cases)
 
 
@@ -444,18 +450,18 @@ def f(xs):
 @pytest.mark.parametrize(
     ("old", "new", "phrase"),
     [
-        ("counts.get(x, 0) + ", "", "`counts[x]` is replaced, not added to"),
-        ("L += x", "L -= x", "`L` is updated by the wrong operation"),
-        ("L.copy()", "L", "`L` is shared, not copied"),
+        ("counts.get(x, 0) + ", "", "adds to `counts[x]`"),
+        ("L += x", "L -= x", "the operation that updates `L`"),
+        ("L.copy()", "L", "copies `L`"),
         ("[[0.0] * 2 for _ in xs]", "[[0.0] * 2] * len(xs)", "repeats one list"),
-        ("[1] = 1", "[1] == 1", "`==` compares"),
-        ("\n            break", "", "the loop should stop after this line"),
-        ("break", "continue", "`break` leaves the loop"),
-        ("    break", "break", "belongs inside `if L[0] > 12`"),
-        ("    return max", "        return max", "belongs outside `for t, x in"),
-        ("before = L.copy()\n        L += x", "L += x\n        before = L.copy()", "belongs after"),
-        ("sqrt(x + 1) / 3**2", "sqrt((x + 1) / 3**2)", "a bracket missing or in the wrong place"),
-        ("3**2", "3*2", "confuses a product with a power"),
+        ("[1] = 1", "[1] == 1", "`==` only compares"),
+        ("\n            break", "", "stops the loop after the line"),
+        ("break", "continue", "exchanges `break`"),
+        ("    break", "break", "inside `if L[0] > 12`"),
+        ("    return max", "        return max", "out of `for t, x in"),
+        ("before = L.copy()\n        L += x", "L += x\n        before = L.copy()", "just after"),
+        ("sqrt(x + 1) / 3**2", "sqrt((x + 1) / 3**2)", "changes the brackets"),
+        ("3**2", "3*2", "a product and a power"),
     ],
 )
 def test_a_slip_in_a_statement_or_a_cached_helper_is_found(old, new, phrase):
@@ -470,22 +476,22 @@ def test_a_named_mistake_is_traced_to_its_line():
     source = LONGHAND.replace(" - losses", "").replace("np.sum(p * losses, axis=1)", "p")
     verdict = attempt(replace(WEIGHTS, forbid=[]), written(source))
     assert verdict.mistake == "current-round" and "in totals:  return np.cumsum" in verdict.hint
-    assert "Perhaps" not in verdict.hint
+    assert "comes from your results" not in verdict.hint
 
 
 @pytest.mark.parametrize(
     ("body", "phrase"),
     [
-        ("min(np.exp(x) + 2 * np.exp(x / 3), 9)", "the `min` in"),
-        ("np.exp(x) + 2 * np.exp(x / 3) + 0.001", "the `0.001` in"),
-        ("np.exp(x) + 2 * np.exp(x / 3) if x < 2 else 0", "only one of its two cases"),
-        ("np.exp(0 - x) + 2 * np.exp(-x / 3)", "given to `np.exp` has the wrong sign"),
+        ("min(np.exp(x) + 2 * np.exp(x / 3), 9)", "removes the `min`"),
+        ("np.exp(x) + 2 * np.exp(x / 3) + 0.001", "removes the `0.001`"),
+        ("np.exp(x) + 2 * np.exp(x / 3) if x < 2 else 0", "only one of the two cases"),
+        ("np.exp(0 - x) + 2 * np.exp(-x / 3)", "the sign of what `np.exp` is given"),
     ],
 )
 def test_only_the_plainest_account_of_a_slip_is_given(body, phrase):
     exercise = exercise_for(lambda x: np.exp(x) + 2 * np.exp(x / 3), [0.5], [1.0], [3.0])
     hint = attempt(exercise, written(f"def f(x):\n    return {body}")).hint
-    assert phrase in hint and ", or " not in hint.partition("Perhaps")[2]
+    assert phrase in hint and "Another edit" not in hint
 
 
 def test_a_variable_that_was_never_set_is_not_called_misspelt():
@@ -496,7 +502,7 @@ def test_a_variable_that_was_never_set_is_not_called_misspelt():
 def test_a_needless_test_does_not_hide_a_slip_inside_it():
     source = "def f(xs):\n    H = 0\n    for x in xs:\n        if x == 0:\n            break\n"
     answer = written(f"{source}        H += x\n    return H")
-    assert "`break` leaves the loop" in attempt(exercise_for(sum, [[0, 2]], [[3]]), answer).hint
+    assert "exchanges `break`" in attempt(exercise_for(sum, [[0, 2]], [[3]]), answer).hint
 
 
 A_TRAP = """
@@ -512,9 +518,9 @@ def f(T):
 @pytest.mark.parametrize(
     ("old", "new", "phrase"),
     [
-        ("2))", "2), int)", "holds integers"),
-        ("0] = 0.9", "0] == 0.9", "`==` compares"),
-        ("[1::2, 1]", "[1, 1::2]", "confuses rows with columns"),
+        ("2))", "2), int)", "to floats"),
+        ("0] = 0.9", "0] == 0.9", "`==` only compares"),
+        ("[1::2, 1]", "[1, 1::2]", "which entries `losses[1, 1::2]` picks"),
         ("1::2", "0::2", None),  # Taking turns is the idea, which the student must find.
     ],
 )
@@ -532,13 +538,13 @@ def test_a_shape_that_is_only_sometimes_wrong_is_said_to_be():
 def test_an_unlikely_edit_does_not_end_the_search():
     source = "def f(a, b):\n    c = 4 / 3 * a + 2\n    return np.sqrt(a) + np.sqrt(b + c{})"
     exercise = exercise_for(written(source.format(" + a")), [1.0, 2.0], [3.0, 5.0], [7.0, 0.5])
-    assert "a term `a` is missing" in attempt(exercise, written(source.format(""))).hint
+    assert "gives `b + c` another term" in attempt(exercise, written(source.format(""))).hint
 
 
 def test_a_number_that_should_depend_on_the_input_is_found():
     exercise = exercise_for(lambda N: np.full(N, 1 / N), [2], [3], [5])
     hint = attempt(exercise, written("def f(N):\n    p = 0.5\n    return np.full(N, p)")).hint
-    assert "p = 0.5\nPerhaps the number 0.5 should depend on the input" in hint
+    assert "p = 0.5\nIt changes the number 0.5" in hint
 
 
 def test_none_on_some_inputs_is_not_blamed_on_a_missing_return():
@@ -566,7 +572,64 @@ def test_every_edit_is_undone():
 
 def test_every_place_that_could_be_the_slip_is_listed():
     hint = attempt(LOSS, written(LONGHAND.replace("(eta *", "(-eta *"))).hint
-    assert re.search("in f:  p = .*\n.*`-eta`.*\n.*here instead:\n  in totals:", hint)
+    assert re.search("in f:  p = .*\n.*`-eta`.*\nSo does an edit to this line:\n  in totals:", hint)
+
+
+NEIGHBOURS = """
+def f(xs):
+    low, high = 0, 1
+    out = []
+    for x in xs:
+        out.append(g(x) * (high - low))
+    print(xs)
+    return out
+def g(z):
+    return z * z
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "elsewhere"),
+    [
+        ("in f:  low, high = (0, 1)", "in how `low` or `high` is used."),
+        ("in f:  for x in xs", "in how `x` is used."),
+        (
+            "in f:  out.append(g(x) * (high - low))",
+            "in how `out`, `g`, `high` or `low` is computed.",
+        ),
+        ("in g:  return z * z", "in how `z` is computed, or in how `g` is used."),
+        ("in f:  print(xs)", "on another line."),
+    ],
+)
+def test_the_neighbours_of_an_edited_line_are_offered_too(line, elsewhere):
+    assert leads(ast.parse(NEIGHBOURS).body, [(line, "changes it")]).endswith(f"fault {elsewhere}")
+
+
+def test_a_wrong_constant_is_found_as_well_as_the_cap_that_uses_it():
+    answer = written("def f(x):\n    floor = 0.3\n    return 1 / np.maximum(x, floor)")
+    hint = attempt(exercise_for(lambda x: 1 / x, [0.1], [0.5]), answer).hint
+    assert "removes the `maximum`" in hint and "in f:  floor = 0.3" in hint
+
+
+def test_a_named_mistake_without_a_line_says_how_it_was_recognised():
+    answer = written("def f(losses, eta):\n    return hl.softmin(eta * np.add.accumulate(losses))")
+    verdict = attempt(replace(WEIGHTS, forbid=[]), answer)
+    assert verdict.mistake == "current-round" and "comes from your results" in verdict.hint
+
+
+def test_a_failing_input_is_shown_exactly():
+    case = [np.array([0.5, 0.5000004, 1 / 3]), 1000.0000001]
+    exercise = exercise_for(lambda x, y: y, case)
+    text = "".join(example(replace(exercise, parameters=["x", "y"]), 0, Outcome(0.0)))
+    assert all(repr(float(x)) in text for x in [*case[0], case[1]])
+
+
+def test_students_see_more_than_one_draw_but_not_every_draw():
+    worked = WORKED["sample_weights"]
+    first, other = worked.exercise([0]).cases, worked.exercise([99]).cases
+    assert all(case in WEIGHTS.cases for case in first)
+    assert len(first) < len(WEIGHTS.cases) <= len(first) + 16
+    assert any(case not in WEIGHTS.cases for case in other)
 
 
 def test_a_nan_is_traced_to_its_line():

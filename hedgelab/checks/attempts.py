@@ -9,11 +9,16 @@ from typing import Any
 import numpy as np
 
 from hedgelab.checks.calling import call
-from hedgelab.checks.diagnoses import CAUSES_OF_NAN
 from hedgelab.checks.exercise import Exercise
-from hedgelab.checks.judging import FATAL, Verdict, judge
+from hedgelab.checks.judging import FATAL, Verdict, judge, targets
+from hedgelab.checks.results import finite, standard
 from hedgelab.checks.slips import FOR_A_VERIFIER, FOR_AN_ERROR, FOR_THE_LINE, THOROUGH, find_slip
 
+NOT_FINITE = "The result has NaN or an infinity where a number belongs."
+BY_RESULTS = (
+    "This hint comes from your results, which other faults can give too. If it does not fit your "
+    "code, follow the input below through it."
+)
 TROUBLES = {
     "over": "overflows to infinity here",
     "under": "underflows to 0 here",
@@ -34,25 +39,31 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
     known = [*FATAL, "modified-input", "missing-nan", "swapped"]
     if verdict.passed or verdict.untouched or verdict.mistake in known or not explain:
         return verdict
-    case = verdict.case or 0
-    error = verdict.outcome.error if verdict.outcome else ""
-    numerical = verdict.mistake == "not-finite" or error == "ZeroDivisionError"
-    origin = _origin_of_nan(function, exercise.cases[case]) if numerical else ""
-    if origin:  # It takes the place of the usual causes.
-        verdict = replace(verdict, hint=f"{verdict.hint.removesuffix(CAUSES_OF_NAN)}\n\n{origin}")
-    if exercise.proof:
-        return verdict
+    return verdict if exercise.proof else _explained(exercise, function, verdict)
+
+
+def _explained(exercise: Exercise, function: Any, verdict: Verdict) -> Verdict:
+    """The verdict with what the code itself shows, which replaces any general advice."""
+    assert verdict.outcome
+    case, outcome = verdict.case or 0, verdict.outcome
+    named = any(verdict.mistake == mistake["name"] for mistake in exercise.mistakes)
     if exercise.verifier:
         effort = FOR_A_VERIFIER
-    elif any(verdict.mistake == mistake["name"] for mistake in exercise.mistakes):
+    elif named:
         effort = FOR_THE_LINE
     else:
-        effort = FOR_AN_ERROR if error else THOROUGH
-    if not (slip := find_slip(exercise, function, case, effort)):
-        return verdict
-    if verdict.mistake == "wrong-value":
+        effort = FOR_AN_ERROR if outcome.error else THOROUGH
+    numerical = verdict.mistake == "not-finite" or outcome.error == "ZeroDivisionError"
+    if named and not outcome.problem and finite(targets(exercise)[case]):
+        numerical = not finite(standard(outcome.value))
+    origin = _origin_of_nan(function, exercise.cases[case]) if numerical else ""
+    slip = find_slip(exercise, function, case, effort)
+    if slip and verdict.mistake == "wrong-value":
         return replace(verdict, mistake="slip", hint=slip)
-    return replace(verdict, hint=f"{verdict.hint.removesuffix(CAUSES_OF_NAN)}\n\n{slip}")
+    hint = NOT_FINITE if verdict.mistake == "not-finite" and (origin or slip) else verdict.hint
+    if named and not slip:
+        slip = BY_RESULTS
+    return replace(verdict, hint="\n\n".join(filter(None, [hint, origin, slip])))
 
 
 def _origin_of_nan(function: Any, case: list[Any]) -> str:

@@ -19,11 +19,6 @@ Close = Callable[[Any, Any], bool]
 
 LOG_FACTORS = [math.log(b) ** power for b in (2, 10) for power in (-2, -1, -0.5, 0.5, 1, 2)]
 POWERS = {1: "times", -1: "divided by", 0.5: "times the root of", -0.5: "divided by the root of"}
-CAUSES_OF_NAN = (
-    " It may come from the input, or from a starting value that is never replaced. Or look for a"
-    " division by zero, the log or root of a number that is too small, "
-    "or an overflow or underflow in exp."
-)
 ROWS = {
     "only the first entry or row is ever wrong": slice(1, None),
     "only the last entry or row is ever wrong": slice(None, -1),
@@ -34,7 +29,7 @@ ROWS = {
 RELATIONS: dict[str, tuple[str, Callable[[Any, Any], tuple[Any, Any]]]] = {
     "squared": ("is the square of the target. Is a root missing?", lambda x, y: (x, y**2)),
     "root": ("is the square root of the target.", lambda x, y: (x**2, y)),
-    "inverted": ("is 1 over the target. Is a ratio upside down?", lambda x, y: (1 / x, y)),
+    "inverted": ("is 1 over the target.", lambda x, y: (1 / x, y)),
     "complement": ("is 1 minus the target.", lambda x, y: (1 - x, y)),
     "reversed": ("is in the reverse order.", lambda x, y: (x[::-1], y)),
     "running-total": (
@@ -87,7 +82,12 @@ def not_finite(got: np.ndarray, label: str, some_expected: bool) -> Wrong:
         hint = f"The {label} has NaN or an infinity where a number belongs. Other entries "
         return Wrong("not-finite", f"{hint}should be NaN, so compare the places.")
     what = "NaN" if np.isnan(got).any() else "an infinite value"
-    return Wrong("not-finite", f"The {label} contains {what}.{CAUSES_OF_NAN}")
+    hint = (
+        f"The {label} contains {what}. It may come from the input, or from a starting value that "
+        "is never replaced. Or look for a division by zero, the log or root of a number that is "
+        "too small, or an overflow or underflow in exp."
+    )
+    return Wrong("not-finite", hint)
 
 
 def extent(parts: dict[str, dict[int, Any]], failing: int, cases: int, close: Close) -> str:
@@ -98,8 +98,7 @@ def extent(parts: dict[str, dict[int, Any]], failing: int, cases: int, close: Cl
         hint += f"These parts are always right: {', '.join(right)}. "
     misses = [pair for pairs in wrong.values() for pair in pairs]
     if misses and all(np.allclose(x, y, rtol=0.01, atol=0, equal_nan=True) for x, y in misses):
-        hint += "Every value is within 1% of the target, as after rounding, "
-        hint += "an approximation, or a long count that is off by one. "
+        hint += "Every value is within 1% of the target. "
     for label, pairs in wrong.items():
         long = [(got, want) for got, want in pairs if want.ndim and len(want) > 2]
         for where, rows in ROWS.items():
@@ -168,7 +167,7 @@ def _of_distributions(pairs: Pairs, label: str) -> Wrong | None:
     if all(np.allclose(got / got.sum(-1, keepdims=True), want) for got, want in pairs):
         hint += "Their ratios are right, but they are not normalised."
     else:
-        hint += "Their ratios are wrong too, so normalising is not enough."
+        hint += "On some inputs their ratios are wrong too, so normalising is not enough."
     return Wrong("not-normalised", hint)
 
 

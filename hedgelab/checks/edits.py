@@ -1,4 +1,8 @@
-"""The small edits that undo common slips. Each comes with a hint that does not spell it out."""
+"""The small edits that undo common slips.
+
+An edit that works may only offset the real fault. So its hint names no cause: it says what the
+edit does, without spelling it out.
+"""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -11,27 +15,39 @@ FURTHEST = 7  # the rank of the most far-fetched edits
 MECHANICAL = -2  # of the edits that mend a misuse of Python, and could not solve a puzzle
 UNWANTED = -1  # of removing a cap or a branch. Many edits switch one off, so this comes first.
 
-EXTREME = "`{}` picks the wrong extreme"
-REDUCTION = "`{}` combines the entries in the wrong way"
-LOGIC = "`{}` confuses 'and' with 'or'"
-REGROUPED = "`{}` has a bracket missing or in the wrong place"
+CHANGE = "changes `{}`"
+SIGN = "changes the sign of `{}`"
+COMPARISON = "changes the comparison `{}`"
+EXTREME = "takes the other extreme in `{}`"
+REDUCTION = "makes `{}` combine the entries in another way"
+LOGIC = "exchanges 'and' and 'or' in `{}`"
+REGROUPED = "changes the brackets in `{}`"
 SWAPS = [
-    ("log10 log2", "log", "`{}` should use the natural logarithm"),
-    ("log1p", "log", "`{}` adds 1 before it takes the logarithm"),
+    ("log10 log2", "log", "uses the natural logarithm in `{}`"),
+    ("log1p", "log", "stops `{}` from adding 1 before it takes the logarithm"),
     ("min max", "min max", EXTREME),
     ("argmin argmax", "argmin argmax", EXTREME),
     ("minimum maximum", "minimum maximum", EXTREME),
     ("nanmin nanmax", "nanmin nanmax", EXTREME),
-    ("min max argmin argmax", "min max argmin argmax", "`{}` confuses a value with its position"),
-    ("sort argsort", "sort argsort", "`{}` confuses values with their positions"),
+    ("min max argmin argmax", "min max argmin argmax", "exchanges value and position in `{}`"),
+    ("sort argsort", "sort argsort", "exchanges values and positions in `{}`"),
     ("min max minimum maximum", "min max minimum maximum", REDUCTION),
     ("sum mean cumsum prod cumprod min max", "sum mean cumsum prod cumprod min max", REDUCTION),
     ("std var median mean any all", "std var median mean any all", REDUCTION),
-    ("floor ceil round int", "floor ceil round", "`{}` rounds the wrong way"),
-    ("zeros ones", "zeros ones", "`{}` is the wrong starting value"),
-    ("log", "log2", "`{}` has the wrong base"),
-    ("exp log sqrt", "exp log sqrt", "`{}` applies the wrong function"),
+    ("floor ceil round int", "floor ceil round", "makes `{}` round another way"),
+    ("zeros ones", "zeros ones", "changes the starting value `{}`"),
+    ("log", "log2", "changes the base of `{}`"),
+    ("exp log sqrt", "exp log sqrt", "applies another function in `{}`"),
 ]
+# What any value could become, by rank. These find a fault's place, but say little of its kind.
+FORMS = {
+    2: ["{}[1:]", "{}[:-1]"],
+    3: ["~{}.astype(bool)", "{} + 1", "{} - 1", "1 - {}", "0 * {}", "0 * {} + 1", "1 / {}"]
+    + ["{}[::-1]", "{}[:, 0]", "{}.T", "{}[-1]"],
+    4: ["{}[:, None]", "np.sqrt({})", "{} ** 2", "np.abs({})", "np.maximum({}, 0)", "np.sign({})"]
+    + ["np.log({})", "np.exp({})", "np.cumsum({}, axis=0)", "np.sum({}, axis=-1)"]
+    + ["{0} / np.sum({0}, axis=-1, keepdims=True)"],
+}
 REDUCTIONS = "sum mean cumsum min max argmin argmax sort argsort prod cumprod any all diff var std"
 ALONG_AN_AXIS = f"{REDUCTIONS} roll flip nansum nanmean nanmin nanmax accumulate"
 CAPS = "min max minimum maximum clip round abs where nan_to_num"
@@ -45,54 +61,52 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     x = f"({ast.unparse(node)})"
     match node:
         case ast.Constant(bool(value)):
-            yield 1, str(not value), "{} is the wrong choice"
+            yield 1, str(not value), "reverses the choice {}"
             return
         case ast.Constant(int() | float() as n):
-            usual = [0, 1, 2, 4, 8, 0.5] if n <= 16 else [0, 1]
+            usual, hint = [0, 1, 2, 4, 8, 0.5] if n <= 16 else [0, 1], "changes the number {}"
             for m in dict.fromkeys([n + 1, n - 1, -n, 2 * n, n / 2, *usual]):
-                yield 2, f"({m})", "the number {} is not the right one"
+                yield 2, f"({m})", hint
             for form in ("{}", "1 / {}", "len({})", "{}.shape[-1]", "1 / {}.shape[-1]"):
-                hint = "the number {} should depend on the input"
                 yield from ((4, form.format(name), hint) for name in variables)
-            yield from ((3, far, "the number {} is not the right one") for far in FAR)
+            yield from ((3, far, hint) for far in FAR)
             return
         case ast.Attribute(_, name) if name in REDUCTIONS.split():
-            yield 0, f"{x}()", "`{}` has no brackets after it, so it is never called"
+            yield 0, f"{x}()", "calls `{}`, which has no brackets after it"
         case ast.Call():
             yield from _of_call(node)
         case ast.BinOp():
             yield from _of_operation(node)
         case ast.Compare(left, [_], [right]):
             for op in COMPARISONS:
-                new = f"({ast.unparse(left)}) {op} ({ast.unparse(right)})"
-                yield 1, new, "`{}` is not quite the right comparison"
+                yield 1, f"({ast.unparse(left)}) {op} ({ast.unparse(right)})", COMPARISON
             if ast.unparse(right).endswith("nan"):
-                hint = "`{}` cannot find NaN, which is not equal even to itself"
+                hint = "replaces `{}`, which cannot find NaN, as NaN is not equal even to itself"
                 yield from ((0, f"{no}np.isnan({ast.unparse(left)})", hint) for no in ("", "~"))
             return
         case ast.Compare(left, ops, rights):
             for i, kind in product(range(len(ops)), (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
                 other = ast.Compare(left, [*ops[:i], kind(), *ops[i + 1 :]], rights)
-                yield 1, ast.unparse(other), "`{}` is not quite the right comparison"
+                yield 1, ast.unparse(other), COMPARISON
             return
         case ast.BoolOp(_, values):
             parts = [f"({ast.unparse(value)})" for value in values]
             yield from ((1, word.join(parts), LOGIC) for word in (" and ", " or "))
-            yield from ((UNWANTED, part, "`{}` has a condition too many") for part in parts)
+            yield from ((UNWANTED, part, "keeps only one condition of `{}`") for part in parts)
             return
         case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
-            yield 1, ast.unparse(operand), "`{}` is the opposite of what is needed"
+            yield 1, ast.unparse(operand), "takes the opposite of `{}`"
             return
         case ast.IfExp(test, body, orelse):
-            yield 1, ast.unparse(ast.IfExp(test, orelse, body)), "`{}` has its two cases swapped"
+            yield 1, ast.unparse(ast.IfExp(test, orelse, body)), "swaps the two cases of `{}`"
             for case in (body, orelse):
-                yield UNWANTED, ast.unparse(case), "`{}` needs only one of its two cases"
+                yield UNWANTED, ast.unparse(case), "keeps only one of the two cases of `{}`"
             return
         case ast.UnaryOp(ast.USub(), operand):
-            yield 0, ast.unparse(operand), "`{}` has the wrong sign"
+            yield 0, ast.unparse(operand), SIGN
         case ast.Name():
-            yield from ((3, name, "`{}` is the wrong variable here") for name in variables)
-            yield from ((4, f"len({name})", "`{}` is the wrong count") for name in variables)
+            yield from ((3, name, "puts another variable in place of `{}`") for name in variables)
+            yield from ((4, f"len({name})", CHANGE) for name in variables)
         case ast.Subscript():
             yield from _of_subscript(node)
             if isinstance(node.ctx, ast.Store):
@@ -102,63 +116,41 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     if isinstance(node, ast.BinOp | ast.Call):
         yield from ((2, new, REGROUPED) for new in regroupings(node))
     # These come early, as an edit such as x ** 2 or x * 1 converts and copies too.
-    yield 2, f"{x}.copy()", "`{}` is shared, not copied, so it changes under its other name too"
-    yield 2, f"np.array({x})", "`{}` is a list, which does not behave like an array"
-    hint = "`{}` holds integers or booleans, where floats are needed"
+    yield 2, f"{x}.copy()", "copies `{}`, so that it no longer changes under another name"
+    yield 2, f"np.array({x})", "makes a new array of `{}`"
+    hint = "converts `{}` to floats. An array that holds integers drops fractions"
     yield MECHANICAL if isinstance(node, ast.Call) else 2, f"{x}.astype(float)", hint
-    yield 2, f"-{x}", "`{}` has the wrong sign"
-    yield 3, f"~{x}.astype(bool)", "`{}` is the opposite of what is needed"
-    yield from ((3, f"{x} {op} 1", "`{}` is off by one") for op in "+-")
-    yield 3, f"1 - {x}", "`{}` is the complement of what is needed"
-    yield from ((3, f"0 * {x} + {n}", "`{}` should be a constant") for n in "01")
-    yield 3, f"1 / {x}", "`{}` is upside down"
-    yield 3, f"{x}[::-1]", "`{}` is in the reverse order"
-    yield 3, f"{x}[:, 0]", "`{}` is a whole table, where one column is needed"
-    yield from (
-        (2, f"{x}[{part}]", "one end of `{}` should be left out here") for part in ("1:", ":-1")
-    )
-    yield 3, f"{x}.T", "`{}` has its axes in the wrong order"
-    yield 4, f"{x}[:, None]", "`{}` is broadcast along the wrong axis"
-    yield 3, f"{x}[-1]", "`{}` is a whole array, where one entry or row is needed"
-    for new in (f"np.sqrt({x})", f"{x} ** 2"):
-        yield 4, new, "`{}` has the wrong power. Look for a missing square or root"
-    yield 4, f"np.abs({x})", "`{}` can be negative, where only its size matters"
-    yield 4, f"np.maximum({x}, 0)", "`{}` can be negative, and should then count as 0"
-    yield 4, f"np.sign({x})", "`{}` can be of any size, where only its sign matters"
-    yield 4, f"np.log({x})", "`{}` lacks a logarithm"
-    yield 4, f"np.exp({x})", "`{}` lacks an exponential"
-    yield 4, f"np.cumsum({x}, axis=0)", "`{}` has single entries, where running totals are needed"
-    yield 4, f"np.sum({x}, axis=-1)", "`{}` has not been added up"
-    yield 4, f"{x} / np.sum({x}, axis=-1, keepdims=True)", "`{}` has not been normalised"
+    yield 2, f"-{x}", SIGN
+    yield from ((rank, form.format(x), CHANGE) for rank in FORMS for form in FORMS[rank])
     for op in "*/":
-        yield from ((5, f"{x} {op} {k}", "a constant factor is wrong or missing") for k in "248")
-        yield from ((6, f"{x} {op} {v}", f"a factor `{v}` is missing") for v in variables)
+        yield from ((5, f"{x} {op} {k}", "scales `{}` by a constant factor") for k in "248")
+        yield from ((6, f"{x} {op} {v}", "gives `{}` another factor") for v in variables)
     for op in "+-":
-        yield from ((7, f"{x} {op} {v}", f"a term `{v}` is missing") for v in variables)
+        yield from ((7, f"{x} {op} {v}", "gives `{}` another term") for v in variables)
 
 
 def _of_operation(node: ast.BinOp) -> Iterator[Edit]:
     a, b = f"({ast.unparse(node.left)})", f"({ast.unparse(node.right)})"
     op = ARITHMETIC.get(type(node.op))
     if isinstance(node.op, ast.BitXor):
-        yield MECHANICAL, f"{a} ** {b}", "`{}` is not a power, which Python writes **"
+        yield MECHANICAL, f"{a} ** {b}", "makes a power of `{}`, which Python writes with **"
     if isinstance(node.op, ast.FloorDiv):
-        yield 0, f"{a} / {b}", "`{}` rounds down"
+        yield 0, f"{a} / {b}", "stops `{}` from rounding down"
     if isinstance(node.op, ast.Mult) and ast.unparse(node.left).startswith("[["):
-        hint = "`{}` repeats one list, so its rows change together"
+        hint = "separates the rows of `{}`, which repeats one list"
         yield MECHANICAL, f"[row[:] for row in {a} * {b}]", hint
     if op in ("+", "-"):
-        yield 1, f"{a} {'-' if op == '+' else '+'} {b}", "a sign is wrong in `{}`"
+        yield 1, f"{a} {'-' if op == '+' else '+'} {b}", "changes a sign in `{}`"
     if op in ("-", "/"):
-        yield 1, f"{b} {op} {a}", "`{}` is the wrong way round"
-    yield from ((3, f"{a} {other} {b}", "`{}` uses the wrong operation") for other in OPERATIONS)
+        yield 1, f"{b} {op} {a}", "turns `{}` the other way round"
+    yield from ((3, f"{a} {other} {b}", "changes the operation in `{}`") for other in OPERATIONS)
     for kept, dropped in [(a, node.right), (b, node.left)]:
-        yield 0, kept, f"the `{ast.unparse(dropped)}` in `{{}}` does not belong there"
+        yield 0, kept, f"removes the `{ast.unparse(dropped)}` from `{{}}`"
     words = terms(node)
     for i in range(1, len(words), 2):
         if words[i] in ("*", "**"):  # These bind differently, so the text is edited.
             new = [*words[:i], "*" * (3 - len(words[i])), *words[i + 1 :]]
-            yield 3, " ".join(new), "`{}` confuses a product with a power"
+            yield 3, " ".join(new), "exchanges a product and a power in `{}`"
     if isinstance(node.op, ast.BitAnd | ast.BitOr):
         yield from ((1, f"{a} {other} {b}", LOGIC) for other in "&|")
 
@@ -168,7 +160,10 @@ def _of_subscript(node: ast.Subscript) -> Iterator[Edit]:
     indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     texts = [ast.unparse(index) for index in indices]
     turned = ", ".join(texts[::-1] if len(texts) > 1 else [":", *texts])
-    yield MECHANICAL, f"{array}[{turned}]", "`{}` confuses rows with columns"
+    hint = "changes which entries `{}` picks"
+    ranged = any(isinstance(x, ast.Slice) and ast.unparse(x) != ":" for x in indices)
+    # Turning a range can work by chance, as when it then takes in everything.
+    yield MECHANICAL, f"{array}[{turned}]", hint if ranged else "exchanges rows and columns in `{}`"
     for i, index in enumerate(indices):
         if isinstance(index, ast.Slice):
             ends = [ast.unparse(end) for end in (index.lower, index.upper) if end]
@@ -176,9 +171,8 @@ def _of_subscript(node: ast.Subscript) -> Iterator[Edit]:
         else:
             others = [f":{texts[i]}", f":({texts[i]}) + 1", f"{texts[i]}:"]
         for other in others:
-            new = ", ".join([*texts[:i], other, *texts[i + 1 :]])
-            yield 3, f"{array}[{new}]", "`{}` picks the wrong entries"
-    yield 1, array, "`{}` takes only a part, where the whole is needed"
+            yield 3, f"{array}[{', '.join([*texts[:i], other, *texts[i + 1 :]])}]", hint
+    yield 1, array, "takes the whole, where `{}` takes a part"
 
 
 def _of_call(node: ast.Call) -> Iterator[Edit]:
@@ -196,27 +190,27 @@ def _of_call(node: ast.Call) -> Iterator[Edit]:
     if name in ("sum", "mean", "min", "max", "median"):
         given = args if owner in ("", *MODULES) else [owner, *args]
         given = given + [f"{key}={value}" for key, value in options.items()]
-        yield 1, f"np.nan{name}({', '.join(given)})", "`{}` does not skip NaN"
+        hint = "replaces `{}` with a version that skips NaN"
+        yield 1, f"np.nan{name}({', '.join(given)})", hint
     if name in ("range", "arange") and len(args) == 1:
-        yield 1, called(args=[f"{args[0]} + 1"]), "`{}` stops one short"
-        yield 1, called(args=["1", *args]), "`{}` starts at 0"
-        yield 1, called(args=["1", f"{args[0]} + 1"]), "`{}` starts at 0, and stops one short"
+        yield 1, called(args=[f"{args[0]} + 1"]), "makes `{}` stop later"
+        yield 1, called(args=["1", *args]), "makes `{}` start later"
+        yield 1, called(args=["1", f"{args[0]} + 1"]), "makes `{}` start and stop later"
     if name == "enumerate":
-        yield 1, called(start="1"), "`{}` starts at 0"
+        yield 1, called(start="1"), "makes `{}` count from 1"
     if name == "argsort":
-        hint = "`{}` gives the positions in sorted order, which are not the ranks"
+        hint = "takes ranks, where `{}` gives the positions in sorted order"
         yield 0, f"np.argsort({ast.unparse(node)})", hint
     if name in ALONG_AN_AXIS.split():
-        for axis in ("0", "1", "-1", "None"):
-            fault = "runs along the wrong axis" if "axis" in options else "needs an axis"
-            yield 1, called(axis=axis), f"`{{}}` {fault}"
-        yield 1, called(keepdims="True"), "`{}` drops an axis that broadcasting needs"
-        yield 2, called(axis="-1", keepdims="True"), "`{}` should treat each row by itself"
+        hint = "changes the axis of `{}`" if "axis" in options else "gives `{}` an axis"
+        yield from ((1, called(axis=axis), hint) for axis in ("0", "1", "-1", "None"))
+        yield 1, called(keepdims="True"), "keeps the axis that `{}` drops, for broadcasting"
+        yield 2, called(axis="-1", keepdims="True"), "makes `{}` treat each row by itself"
     if name == "cumsum":
         summed = args[0] if owner == "np" and args else owner
-        yield 1, f"{ast.unparse(node)} - ({summed})", "`{}` includes the current round"
+        yield 1, f"{ast.unparse(node)} - ({summed})", "leaves the current entry out of `{}`"
     if len(args) >= 2:
-        yield 2, called(args=[*args[:-2], args[-1], args[-2]]), "`{}` has arguments swapped"
+        yield 2, called(args=[*args[:-2], args[-1], args[-2]]), "swaps two arguments of `{}`"
     for inner in args + [owner] * (owner not in ("", *MODULES)):
         rank = UNWANTED if name in CAPS.split() else 1
-        yield rank, inner, f"the `{name}` in `{{}}` does not belong there"
+        yield rank, inner, f"removes the `{name}` from `{{}}`"

@@ -35,15 +35,20 @@ def moves(
     others = [x for x in block if x is not statement]
     for j, other in enumerate(block):
         if j not in (i, i - 1):  # Two neighbours are swapped by moving the first.
-            hint = f"this line belongs {'before' if j < i else 'after'} `{first_line(other)}`"
+            hint = f"moves the line to just {'before' if j < i else 'after'} `{first_line(other)}`"
             yield 2 if j == i + 1 else 3, hint, block, j, [statement]
     for k, other in enumerate(others):
         if isinstance(other, (*LOOPS, ast.If)):
-            hint = f"this line belongs inside `{first_line(other)}`"
+            hint = f"moves the line inside `{first_line(other)}`"
             yield 2, hint, other.body, 0 if i <= k else len(other.body), [statement]
     if outer:
-        hint = f"this line belongs outside `{first_line(parent)}`"
+        hint = f"moves the line out of `{first_line(parent)}`"
         yield from ((2, hint, outer, outer.index(parent) + j, [statement]) for j in (1, 0))
+
+
+def quoted(tree: ast.FunctionDef, statement: ast.stmt) -> str:
+    """A line as the student is shown it. Edits to one line are grouped by this text."""
+    return f"in {tree.name}:  {first_line(statement)}"
 
 
 def first_line(statement: ast.stmt) -> str:
@@ -58,45 +63,47 @@ def _rewritten(
         case ast.AugAssign(target, _, value):
             x, y = ast.unparse(target), ast.unparse(value)
             for op in "+-*/":
-                yield 1, f"{x} {op}= {y}", f"`{x}` is updated by the wrong operation"
-            yield 1, f"{x} = {y}", f"`{x}` should be replaced, not updated"
+                yield 1, f"{x} {op}= {y}", f"changes the operation that updates `{x}`"
+            yield 1, f"{x} = {y}", f"replaces `{x}`, where the line updates it"
             op = line.removeprefix(x).split()[0][:-1]
-            hint = f"`{x}` is changed in place, which fails if it is shared or holds integers"
+            hint = f"stops changing `{x}` in place, which fails if it is shared or holds integers"
             yield 2, f"{x} = {x} {op} ({y})", hint
         case ast.Assign([target], value):
             x, y = ast.unparse(target), ast.unparse(value)
             if not isinstance(target, ast.Tuple):
-                yield 1, f"{x} = {x} + ({y})", f"`{x}` is replaced, not added to"
+                added = f"adds to `{x}`, where the line replaces it"
+                yield 1, f"{x} = {x} + ({y})", added
                 if isinstance(target, ast.Subscript):  # of a dict
                     old = f"{ast.unparse(target.value)}.get({ast.unparse(target.slice)}, 0)"
-                    yield 1, f"{x} = {old} + ({y})", f"`{x}` is replaced, not added to"
-                yield 2, f"{x} = {x} * ({y})", f"`{x}` is replaced, not multiplied"
+                    yield 1, f"{x} = {old} + ({y})", added
+                yield 2, f"{x} = {x} * ({y})", f"multiplies `{x}`, where the line replaces it"
                 for f in ("minimum", "maximum"):
-                    yield 3, f"{x} = np.{f}({x}, {y})", f"`{x}` forgets the best value so far"
+                    yield 3, f"{x} = np.{f}({x}, {y})", f"keeps the best `{x}` so far"
             elif len(target.elts) == 2:
                 a, b = map(ast.unparse, target.elts)
-                yield 1, f"{b}, {a} = {y}", f"`{a}` and `{b}` are the wrong way round"
+                yield 1, f"{b}, {a} = {y}", f"swaps `{a}` and `{b}`"
         case ast.Expr(ast.Compare(left, [ast.Eq()], [right])):
             new = f"{ast.unparse(left)} = {ast.unparse(right)}"
-            yield MECHANICAL, new, "`==` compares, and assigns nothing"
+            yield MECHANICAL, new, "assigns, where `==` only compares"
         case ast.Expr(value):
-            lost = "the result of this line is not kept"
+            lost = "keeps the line's result, which is now lost"
             yield 1, f"return {line}", lost
             used = {x.id for x in ast.walk(value) if isinstance(x, ast.Name)}
             yield from ((1, f"{x} = {line}", lost) for x in variables if x in used)
         case ast.If(_, body, orelse):
             for case in (body, orelse or [ast.Pass()]):
                 lines = "\n".join(map(ast.unparse, case))
-                yield UNWANTED, lines, "this test makes a special case that does not belong"
+                yield UNWANTED, lines, "drops the test, and keeps one of its two cases"
         case ast.Break() | ast.Continue():
             other = "continue" if line == "break" else "break"
-            yield UNWANTED, other, "`break` leaves the loop, and `continue` goes to its next turn"
+            hint = "exchanges `break`, which leaves the loop, and `continue`, which goes on with it"
+            yield UNWANTED, other, hint
     if isinstance(statement, ast.Assign | ast.AugAssign):
         name = line.split()[0]
         if name in variables:
-            hint = f"the result goes to `{name}`, which is the wrong variable"
+            hint = f"sets another variable in place of `{name}`"
             yield from ((4, x + line.removeprefix(name), hint) for x in variables if x != name)
     if isinstance(statement, SIMPLE):
-        yield UNWANTED, "pass", "this line should not be there"
+        yield UNWANTED, "pass", "removes the line"
     if isinstance(parent, ast.If) and statement is parent.body[-1]:
-        yield 2, f"{line}\nbreak", "the loop should stop after this line, but goes on"
+        yield 2, f"{line}\nbreak", "stops the loop after the line"

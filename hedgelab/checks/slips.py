@@ -12,7 +12,6 @@ import re
 import sys
 import textwrap
 import time
-from collections import defaultdict
 from contextlib import suppress
 from tempfile import TemporaryDirectory, TemporaryFile
 from types import FunctionType
@@ -24,22 +23,22 @@ from hedgelab.checks.calling import call, own_functions
 from hedgelab.checks.edits import FURTHEST, MECHANICAL
 from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import judge, read, right_outcomes, same
+from hedgelab.checks.leads import leads
 from hedgelab.checks.variants import edited
 
 PER_CALL = 0.2  # seconds of processor time
 PATIENCE, MEMORY = 4, 2**30  # times its effort on the wall, and bytes, before the process is ended
-MOST, MARK = 4, "edit:"
+MOST, PER_LINE, MARK = 4, 2, "edit:"
 
 
 class Effort(NamedTuple):
     rank: int  # of the most far-fetched edit to try
     seconds: float  # of processor time
-    guess: bool = True  # whether to say what may be wrong with an expression
 
 
 THOROUGH = Effort(FURTHEST, 2.5)
 FOR_AN_ERROR = Effort(3, 1.0)  # A far-fetched edit would only steer round it.
-FOR_THE_LINE = Effort(2, 0.5, guess=False)  # The cause is known.
+FOR_THE_LINE = Effort(3, 0.7)  # A cause is known.
 FOR_A_VERIFIER = Effort(MECHANICAL, 1.0)  # A wider search could do the exercise.
 
 
@@ -59,16 +58,8 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
                 values[name] = pickle.dumps(value)
     job = exercise, failing, effort, list(trees.values()), modules, values
     said = _in_a_process(job, PATIENCE * (1 + effort.seconds))
-    hints: dict[str, list[str]] = defaultdict(list)
-    for line, hint in re.findall(f"{MARK}(.*)\t(.*)", said):
-        hints[line] += hint.splitlines()
-    if not hints:
-        return ""
-    places = [f"\n  {x}\nPerhaps {', or '.join(y)}." if y else f"\n  {x}" for x, y in hints.items()]
-    found = "\nSo does an edit to this line, so the fault may be here instead:".join(places)
-    if len(hints) == 1:
-        found += "\nIf the line is as you meant it, the edit offsets a fault elsewhere."
-    return f"One small edit to this line makes every test pass:{found}"
+    found = re.findall(f"{MARK}(.*)\t([^\r\n]*)", said)
+    return leads(list(trees.values()), found) if found else ""
 
 
 def _in_a_process(job: Any, seconds: float) -> str:
@@ -120,18 +111,23 @@ def main() -> None:
     furthest, deadline = effort.rank, time.process_time() + effort.seconds
     if passes():  # Then the fault is not in this source.
         return
-    found: dict[tuple[str, str], set[ast.AST]] = {}  # An edit can offset a slip, so look for more.
-    for rank, place, line, hint, _, local in edited(trees):
-        if rank > furthest or len(found) == MOST or time.process_time() > deadline:
+    lines: list[str] = []  # An edit can offset a slip, so look for more than one.
+    hints: set[tuple[str, str]] = set()
+    mended: set[ast.AST] = set()
+    for rank, place, line, hint, _, regroups in edited(trees):
+        if rank > furthest or len(lines) == MOST or time.process_time() > deadline:
             return
-        kind = line, re.sub("`.*`", "", hint)
         head = getattr(place, "iter", place.test if isinstance(place, ast.If) else place)
         inside: set[ast.AST] = {x for x in ast.walk(head) if isinstance(x, ast.expr)}
-        if kind not in found and not any(inside & other for other in found.values()) and passes():
+        kind = line, re.sub("`.*`", "", hint)
+        enough = lines.count(line) >= (PER_LINE if rank < 4 else 1)
+        if not (enough or kind in hints or inside & mended) and passes():
             if rank < 3:  # A less likely edit is too weak a reason to narrow the search.
-                furthest = min(furthest, max(rank + 2, 1))
-            found[kind] = set() if "bracket" in hint else inside  # Brackets can mend by chance.
-            print(f"{MARK}{line}\t{hint if effort.guess or not local else ''}", flush=True)
+                furthest = min(furthest, max(rank + 2, 2))
+            lines.append(line)
+            hints.add(kind)
+            mended |= set() if regroups else inside  # Brackets can mend by chance.
+            print(f"{MARK}{line}\t{hint}", flush=True)
 
 
 def _tree(function: FunctionType) -> ast.FunctionDef | None:

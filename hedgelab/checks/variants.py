@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from hedgelab.checks.edits import FURTHEST, edits
-from hedgelab.checks.moves import Block, first_line, moves, statements
+from hedgelab.checks.edits import FURTHEST, REGROUPED, edits
+from hedgelab.checks.moves import Block, moves, quoted, statements
 
 NEGATED = "-"
 
@@ -19,7 +19,7 @@ class Variant(NamedTuple):
     line: str
     hint: str
     make: Callable[[], Any]  # a context in which the edit is made
-    local: bool = False  # whether it changes one expression, so that its line says where it is
+    regroups: bool = False
 
 
 def edited(trees: list[ast.FunctionDef]) -> Iterator[Variant]:
@@ -35,14 +35,9 @@ def edited(trees: list[ast.FunctionDef]) -> Iterator[Variant]:
             yield variant
 
 
-def _quoted(tree: ast.FunctionDef, statement: ast.stmt) -> str:
-    """A line as the student is shown it. Edits to one line are grouped by this text."""
-    return f"in {tree.name}:  {first_line(statement)}"
-
-
 def _of_statements(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Variant]:
     for statement, block, parent, outer in statements(tree):
-        line = _quoted(tree, statement)
+        line = quoted(tree, statement)
         for rank, hint, to, at, new in moves(statement, block, parent, outer, variables):
             move = partial(_moved, statement, block, to, at, new)
             yield Variant(rank, statement, line, hint, move)
@@ -53,7 +48,7 @@ def _of_expressions(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Var
     twins: dict[Any, list[tuple[ast.AST, ast.expr]]] = defaultdict(list)
     calls: dict[str, list[tuple[ast.AST, ast.expr]]] = defaultdict(list)
     for statement, parent, node in _expressions(tree, tree):
-        text, line = ast.unparse(node), _quoted(tree, statement)
+        text, line = ast.unparse(node), quoted(tree, statement)
         if isinstance(node, ast.Name) and node.id not in variables:
             continue
         called = ast.unparse(getattr(parent, "func", node))
@@ -63,20 +58,18 @@ def _of_expressions(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Var
         if isinstance(parent, ast.Call) and parent.args[:1] == [node]:
             calls[called].append((parent, node))
             if len(calls[called]) == 2:
-                hint = (
-                    f"what is given to `{called}` has the wrong sign, here and in its other calls"
-                )
+                hint = f"changes the sign of what `{called}` is given, here and in its other calls"
                 yield Variant(1, node, line, hint, partial(_replaced, calls[called], NEGATED))
         if isinstance(node, ast.Constant) and isinstance(
             parent, ast.BinOp | ast.Call | ast.keyword
         ):
             text += f" in `{ast.unparse(parent)}`" * (len(ast.unparse(parent)) < 40)
-        for rank, new, hint in edits(node, others):
+        for rank, new, form in edits(node, others):
             if not (called.endswith("range") and new[0] == "-"):
-                hint = hint.replace("{}", text)
-                yield Variant(rank, node, line, hint, partial(_replaced, places[-1:], new), True)
+                hint, here = form.replace("{}", text), partial(_replaced, places[-1:], new)
+                yield Variant(rank, node, line, hint, here, form == REGROUPED)
                 if len(places) == 2:
-                    hint += ", here and wherever else it is used in this way"
+                    hint += ", here and in its other uses of this kind"
                     everywhere = partial(_replaced, places, new)
                     yield Variant(min(rank + 1, FURTHEST), node, line, hint, everywhere)
 

@@ -394,7 +394,7 @@ def _(L, eta):
     return slope_of(np.exp(-eta * L), eta)
 
 
-@wrong("growing_epochs_weights", "stops one short")
+@wrong("growing_epochs_weights", "stop later")
 def _(losses, b):
     weights, start = np.zeros_like(losses), 0
     for n in b ** np.arange(5):

@@ -1,0 +1,65 @@
+"""Tell a student of the edits that mend an answer, and where else the fault could be."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Sequence
+
+from hedgelab.checks.moves import quoted, statements
+
+MOST_NAMES = 5
+
+
+def leads(trees: list[ast.FunctionDef], found: Sequence[tuple[str, str]]) -> str:
+    """`found` has each edit's quoted line and hint. The first tree is the answer's."""
+    hints: dict[str, list[str]] = defaultdict(list)
+    for line, hint in found:
+        hints[line].append(hint)
+    places = [f"\n  {line}\nIt {'. Another edit '.join(texts)}." for line, texts in hints.items()]
+    text = "One small edit to this line makes every test pass:"
+    text += "\nSo does an edit to this line:".join(places)
+    sources, results = _neighbours(trees, list(hints))
+    near = [_how(sources, "computed"), _how(results, "used")]
+    others = ", or ".join(filter(None, near)) or "on another line"
+    return f"{text}\nLess often, such an edit only makes up for a fault {others}."
+
+
+def _neighbours(trees: list[ast.FunctionDef], lines: list[str]) -> tuple[list[str], list[str]]:
+    """The variables and helpers that these lines take values from, and that they give values to."""
+    helpers = [tree.name for tree in trees[1:]]
+    sources: list[str] = []
+    results: list[str] = []
+    for tree in trees:
+        body = [(statement, quoted(tree, statement) in lines) for statement, *_ in statements(tree)]
+        others = [x for x, listed in body if not (listed or isinstance(x, ast.For))]
+        elsewhere = {name for statement in others for name in _set(statement)}
+        for statement in (statement for statement, listed in body if listed):
+            head = getattr(statement, "iter", None) or getattr(statement, "test", statement)
+            sources += [x for x in _names(head) if x in elsewhere or x in helpers]
+            results += _set(statement)
+            if tree.name in helpers:
+                sources += [x for x in _names(head) if x in [a.arg for a in tree.args.args]]
+                results += [tree.name] * isinstance(statement, ast.Return)
+    return sources, [x for x in results if x not in sources]
+
+
+def _set(statement: ast.stmt) -> list[str]:
+    """The variables that this line sets or changes."""
+    match statement:
+        case ast.Assign([ast.Tuple() as target]) | ast.For(target):
+            return _names(target)
+        case ast.Assign(targets):
+            return [x for target in targets for x in _names(target)[:1]]
+        case ast.AugAssign(target) | ast.Expr(ast.Call(ast.Attribute(target, "append"))):
+            return _names(target)[:1]
+    return []
+
+
+def _names(node: ast.AST) -> list[str]:
+    found = [x for x in ast.walk(node) if isinstance(x, ast.Name) and x.id != "_"]
+    return [x.id for x in sorted(found, key=lambda x: (x.lineno, x.col_offset))]
+
+
+def _how(names: list[str], verb: str) -> str:
+    shown = [f"`{x}`" for x in dict.fromkeys(names)][:MOST_NAMES]
+    listed = " or ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f"in how {listed} is {verb}" if shown else ""
