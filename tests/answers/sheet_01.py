@@ -369,7 +369,7 @@ def _(games):
     return found
 
 
-@wrong("trap_for_many", "Yours run from 0 to 1.9")
+@wrong("trap_for_many", "Yours run from 0 to 1.3")
 def _(T, N):
     return np.vstack([np.arange(N) / 10, np.eye(N)[np.arange(T - 1) % N]])
 
@@ -417,3 +417,17 @@ def _(w, T):
 @wrong("trap_for_many", "round 1 left them level")
 def _(T, N):
     return np.vstack([[0] + [0.5] * (N - 1), np.eye(N)[np.arange(T - 1) % N]])
+
+
+@wrong("best_expert_total", "misses a best total of 0")
+def _(losses):
+    best = None
+    for total in losses.sum(axis=0):
+        if not best or total < best:
+            best = total
+    return best
+
+
+@wrong("best_expert_total", "best in round 1")
+def _(losses):
+    return sum(min(zip(*losses, strict=True)))

@@ -475,3 +475,25 @@ def _(losses, eta):
 def _(T, N):
     tails = np.cumsum([math.comb(T, j) / 2**T for j in range(T, 0, -1)])
     return T / 2 - (N <= 2**T) * np.sum(tails**N)
+
+
+@wrong("own_coins_regret", "exact power")
+def _(T, N):
+    below = np.cumsum([math.comb(T, k) / 2**T for k in range(T)])
+    return T / 2 - np.sum(np.exp(-N * below) if N > 1000 else (1 - below) ** N)
+
+
+@wrong("hedge_potentials", "take turns to lose", kind="underflow")
+def _(losses, eta):
+    least = losses.min(axis=1)
+    excess = (losses - least[:, None]).cumsum(axis=0)
+    return np.append(0, least.cumsum() - np.log(np.exp(-eta * excess).mean(axis=1)) / eta)
+
+
+@wrong("hedge_growth_exponent", "the other one can be worse")
+def _(alpha, horizons):
+    games = [
+        hl.games.ftl_trap(T) if alpha < 0.5 else hl.games.perfect_expert(T, 2) for T in horizons
+    ]
+    regrets = [hl.play(hl.ConstantHedge(len(game) ** -alpha), game).regret[-1] for game in games]
+    return np.polyfit(np.log(horizons), np.log(regrets), 1)[0]
