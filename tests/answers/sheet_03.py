@@ -142,7 +142,7 @@ def restarted(losses, lengths, learner):
 
 @wrong("growing_epochs_weights", "does not know T")
 def _(losses, b):
-    return restarted(losses, b ** np.arange(6), lambda n: hl.ConstantHedge())
+    return restarted(losses, b ** np.arange(7), lambda n: hl.ConstantHedge())
 
 
 @wrong("growing_epochs_weights", "should be their lengths")
@@ -397,7 +397,7 @@ def _(L, eta):
 @wrong("growing_epochs_weights", "stop later")
 def _(losses, b):
     weights, start = np.zeros_like(losses), 0
-    for n in b ** np.arange(5):
+    for n in b ** np.arange(6):
         eta = np.sqrt(8 * np.log(losses.shape[1]) / n)
         for k in range(start, min(start + n, len(losses))):
             weights[k] = hl.softmin(eta * losses[start:k].sum(axis=0))
@@ -444,3 +444,37 @@ def _(T):
 @wrong("first_impressions", "still does in the last")
 def _(T):
     return switch(T, 2 * T // 5)
+
+
+@wrong("potential_slope", "set the whole entropy to 0")
+def _(L, eta):
+    q = hl.softmin(eta * L)
+    entropy = -q @ np.log(q) if q.min() > 0 else 0
+    return (entropy - np.log(len(L))) / eta**2
+
+
+@wrong("first_impressions", "wrong for longer")
+def _(T):
+    return switch(T, T // 20 * 5)
+
+
+@wrong("regret_growth_power", "NaN for a long game")
+def _(a, horizons):
+    def regret(game):
+        w = np.exp(-(np.arange(1.0, len(game) + 1)[:, None] ** -a) * (game.cumsum(axis=0) - game))
+        return np.sum(w / w.sum(axis=1, keepdims=True) * game) - game.sum(axis=0).min()
+
+    W = [max(regret(hl.games.ftl_trap(T)), regret(hl.games.breakaway(T, T // 2))) for T in horizons]
+    return np.polyfit(np.log(horizons), np.log(W), 1)[0]
+
+
+@wrong("growing_epochs_weights", "run out")
+def _(losses, b):
+    weights, start = np.full(losses.shape, 1 / losses.shape[1]), 0
+    for n in b ** np.arange(6):
+        epoch = losses[start : start + n]
+        rate = np.sqrt(8 * np.log(losses.shape[1]) / n)
+        if len(epoch):
+            weights[start : start + n] = hl.softmin(rate * (epoch.cumsum(axis=0) - epoch))
+        start += n
+    return weights

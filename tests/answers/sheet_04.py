@@ -531,3 +531,21 @@ def _(learner, gaps, T, N):
     runs = [hl.play(learner, hl.games.steady_gap(T, N, gap)) for gap in gaps]
     rounds = [np.searchsorted(run.weights[:, 0], 0.9) + 1 for run in runs]
     return np.polyfit(np.log(gaps), np.log(rounds), 1)[0]
+
+
+@wrong("trust_time_slope", "1 over the slope")
+def _(learner, gaps, T, N):
+    runs = [hl.play(learner, hl.games.steady_gap(T, N, gap)) for gap in gaps]
+    rounds = [np.argmax(run.weights[:, 0] >= 0.9) + 1 for run in runs]
+    return 1 / np.polyfit(np.log(rounds), np.log(gaps), 1)[0]
+
+
+@wrong("exact_mean_luck", "nearly always lose")
+def _(a, b, T):
+    def binomial(p):
+        if p == 1:
+            return k == T
+        return np.cumprod([(1 - p) ** T, *((T - k[:-1]) / k[1:] * p / (1 - p))])
+
+    k = np.arange(T + 1)
+    return binomial(a) @ np.maximum(k[:, None] - k, 0) @ binomial(b)
