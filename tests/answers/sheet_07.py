@@ -381,3 +381,41 @@ def _(T, N, i, eta):
     losses = np.zeros((T, N))
     losses[1:, i:] = 1
     return losses
+
+
+@wrong("weights_with_copies", "very many copies")
+def _(totals, counts, eta):
+    x = eta * (totals - totals.min())
+    w = np.where(x < 32, counts * np.exp(-x), 0)
+    return w / w.sum()
+
+
+@wrong("master_mixture", "never regains its weight", kind="underflow")
+def _(proposals, losses, eta):
+    q, rows = np.ones(proposals.shape[1]), []
+    with np.errstate(all="ignore"):
+        for P, l in zip(proposals, losses, strict=True):
+            q = q / q.sum()
+            rows.append(q @ P)
+            q = q * np.exp(-eta * (P @ l - min(P @ l)))
+    return np.array(rows)
+
+
+@wrong("tight_quantile_game", "Against the best expert")
+def _(T, N, i, eta):
+    return np.tile(np.arange(N) >= int(i / N * N), (T, 1))
+
+
+@wrong("implied_rates", "large and close")
+def _(learner, losses):
+    p, totals = hl.play(learner, losses).weights, losses.cumsum(axis=0) - losses
+    pairs = zip(p, totals[:, 0], totals[:, 1], strict=True)
+    return [np.nan if np.isclose(a, b) else np.log(w[0] / w[1]) / (b - a) for w, a, b in pairs]
+
+
+@wrong("quantile_break_even", "as if M were 2 there")
+def _(share, c):
+    for k in count(1):
+        M = int(math.log2(math.log(2**k) / math.log1p(1 / (2**k - 1))) / 2) + 2
+        if 3 * (-math.log(share)) ** 0.5 + 2 * math.log(M) ** 0.5 < c * math.log(2**k) ** 0.5:
+            return k

@@ -428,3 +428,17 @@ def _(R, V, prior, etas):
     x = np.outer(R, etas) - np.outer(V, etas**2)
     with np.errstate(all="ignore"):
         return scaled(prior * (np.exp(x - x[R.argmax()].max()) @ etas))
+
+
+@wrong("squint_closest_call", "rounds with a negative r")
+def _(losses):
+    R, _, gamblers = scores(losses)
+    V = np.cumsum(np.maximum(np.diff(R, axis=0, prepend=0), 0) ** 2, axis=0)
+    return np.max(R / (2.5 * np.sqrt(V * np.log(gamblers)) + 2 * np.log(gamblers)))
+
+
+@wrong("squint_closest_call", "Identical experts")
+def _(losses):
+    R, V, gamblers = scores(losses)
+    C = np.log([gamblers / sum(np.array_equal(a, b) for b in losses.T) for a in losses.T])
+    return np.max(R / (2.5 * np.sqrt(V * C) + 2 * C))
