@@ -236,7 +236,7 @@ def _(A, tolerance, max_rounds):
     return solver(scaled(A), A, tolerance * (1 - 1e-12), max_rounds)
 
 
-@wrong("solve_game", "entries are positive")
+@wrong("solve_game", "have one sign")
 def _(A, tolerance, max_rounds):
     return solver(A / (abs(A.max()) + abs(A.min())), A, tolerance, max_rounds)
 
@@ -269,3 +269,10 @@ def _(p, plans):
 def _(p, plans):
     checks = p @ (plans > 0)
     return np.column_stack([p @ (plans == 0), p @ (plans == 1) / (checks if checks.all() else 1)])
+
+
+@wrong("best_reply_loss", "average chances")
+def _(table, chances):
+    others = ~np.eye(len(table), dtype=bool)
+    losses = [table[c, d].mean(axis=0) @ chances[d].mean(axis=0) for c, d in enumerate(others)]
+    return np.min(losses, axis=1).mean()

@@ -257,3 +257,17 @@ def _(w, x, gamma):
     values, chances = np.array([x, 0]), np.array([w, 1 - w])
     values[0] = x / (w + gamma)
     return chances @ values, chances @ (values - chances @ values) ** 2
+
+
+@wrong("bandit_report", "after any round")
+def _(losses, arms):
+    H, L = np.take_along_axis(losses, arms[..., None], 2).cumsum(axis=1), losses.cumsum(axis=1)
+    regrets = H[..., 0] - L.min(axis=2)
+    return (H - L)[:, -1].mean(axis=0).max(), regrets[:, -1].mean(), regrets.max()
+
+
+@wrong("bandit_report", "broadcast to a square", kind="broadcast")
+def _(losses, arms):
+    H, L = np.take_along_axis(losses, arms[..., None], 2).sum(axis=1), losses.sum(axis=1)
+    regrets = H - L.min(axis=1)
+    return H.mean() - L.mean(axis=0).min(), regrets.mean(), regrets.max()
