@@ -446,3 +446,44 @@ def _(a, b, y):
 def _(p, forecasts, y, tau):
     blend = p @ forecasts
     return (0 if np.isclose(blend, y) else (blend > y) - tau) * (forecasts - blend)
+
+
+@wrong("scale_by_the_past", "large and close together")
+def _(losses):
+    above = losses - losses.min(axis=1, keepdims=True)
+    above = above * np.array([[not np.allclose(l, l[0], atol=0)] for l in losses])
+    S = np.maximum.accumulate(above.max(axis=1, keepdims=True))
+    return above / np.where(S > 0, S, 1)
+
+
+@wrong("best_fixed_blend", "round by round")
+def _(a, b, y):
+    d, e = (a - b)[a != b], (y - b)[a != b]
+    return np.average(np.clip(e / d, 0, 1), weights=d**2)
+
+
+@wrong("best_fixed_blend", "absolute error")
+def _(a, b, y):
+    u = (a - b) @ (y - b) / ((a - b) @ (a - b))
+    return u if 0 <= u <= 1 else int(sum(abs(a - y)) < sum(abs(b - y)))
+
+
+@wrong("pinball_tangent_losses", "whole loaves")
+def _(p, forecasts, y, tau):
+    blend = p @ forecasts
+    return (-tau if round(blend) < y else 1 - tau) * (forecasts - blend)
+
+
+@wrong("best_switching_total", "k switches do not fit")
+def _(losses, k):
+    best = np.full((k + 1, losses.shape[1]), np.inf)
+    best[0] = losses[0]
+    for l in losses[1:]:
+        best[1:] = np.minimum(best[1:], best[:-1].min(axis=1, keepdims=True))
+        best += l
+    return best[k].min()
+
+
+@wrong("fixed_share_on_a_stretch", "Line 3 is false")
+def _():
+    return ["M + n * eta / 8", "(n * alpha - log(P)) / eta + n * eta / 8"]

@@ -259,3 +259,23 @@ def _(chances, groups):
         for f in chances[groups == group]:
             bits, p = bits - np.log2(p @ f), p * f / (p @ f)
     return bits
+
+
+@wrong("back_off_forecasts", "none is below 1e-12")
+def _(counts, strength):
+    rows = [1 / counts.shape[1]]
+    for n in counts:
+        rows.append(np.maximum((n + strength * rows[-1]) / (strength + sum(n)), 1e-12))
+    return np.array(rows[1:])
+
+
+@wrong("bayes_forecast", "none is below 1e-12")
+def _(forecasts, L):
+    return np.clip(hl.softmin(L) @ forecasts, 1e-12, 1)
+
+
+@wrong("pop_symbol", "ran up to M")
+def _(z, edges, M):
+    symbol = sum(edges <= z % M) - 1
+    low, high = [*edges[:-1], M][symbol : symbol + 2]
+    return symbol, z // M * (high - low) + z % M - low
