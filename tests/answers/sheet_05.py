@@ -219,7 +219,7 @@ def _(best, N):
     return eta, small_loss(eta, best, N)
 
 
-@wrong("sharpest_small_loss", "divides by L*", kind="nan")
+@wrong("sharpest_small_loss", "no division by L*", kind="nan")
 def _(best, N):
     a = np.log(N)
     with np.errstate(invalid="ignore"):
@@ -470,4 +470,39 @@ def _(losses):
         old, H = H, H + rows[-1] @ l
         w = rows[-1] ** math.sqrt((1 + old) / (1 + H))
         w = w * np.exp(-math.sqrt(math.log(N) / (1 + H)) * l)
+    return rows
+
+
+@wrong("confident_weights", "not the lag itself")
+def _(losses):
+    L, H, rows = 0 * losses[0], 0.0, []
+    for l in losses:
+        w = np.exp(-math.sqrt(math.log(len(l)) / (1 + H)) * np.minimum(L - L.min(), 700))
+        rows.append(w / w.sum())
+        L, H = L + l, H + rows[-1] @ l
+    return rows
+
+
+@wrong("budget_doubling", "led before the round")
+def _(losses):
+    L, B, rows = 0 * losses[0], 1, []
+    for l in losses:
+        rows.append(hl.softmin(min(0.5, math.sqrt(math.log(len(l)) / B)) * L))
+        L = L + l
+        if L[rows[-1].argmax()] >= B:
+            L, B = 0 * L, 2 * B
+    return rows
+
+
+@wrong("halving_game", "the same losses")
+def _(learner, k):
+    l, rows = np.zeros(2**k), []
+
+    def adversary(p):
+        perfect = np.flatnonzero(l == 0)
+        l[perfect[np.argsort(p[perfect])[len(perfect) // 2 :]]] = 1
+        rows.append(l)
+        return l
+
+    hl.duel(learner, adversary, T=k, N=2**k)
     return rows

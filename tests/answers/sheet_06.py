@@ -477,7 +477,7 @@ def _():  # the slack in Markov's inequality pays for round 1
     return ["gap * M / (1 - M)", "gap / (lam * gap - lam**2 * m2)"]
 
 
-@wrong("steady_gap_exponent", "holds integers")
+@wrong("steady_gap_exponent", "array of integers")
 def _(learner, gaps, shared, T, N):
     games = np.full((len(gaps), T, N), shared)
     games[:, :, 1:] = shared + gaps[:, None, None]
@@ -504,3 +504,11 @@ def _(losses):
         L = L + l
         totals.append(D)
     return totals
+
+
+@wrong("bernstein_constant", "another expert may demand more")
+def _(outcomes, probs, beta):
+    best = np.argmin(probs @ outcomes)
+    x = np.delete(outcomes, best, axis=1).T - outcomes[:, best]
+    worst = max(x, key=lambda row: probs @ row**2 / (probs @ row))
+    return probs @ worst**2 / (probs @ worst) ** beta
