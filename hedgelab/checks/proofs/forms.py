@@ -170,7 +170,7 @@ def _repair(proof: Mapping[str, Any], answer: Any, search: Search) -> None:
     if broken and not any(map(math.isnan, broken.values())):
         return
     hint = f"You are right to doubt step {label}, but your example does not break it."
-    advice = "What does the step take for granted? Choose an example in which that is not so."
+    advice = "What does the step take for granted? Break that, by enough to outweigh any slack."
     raise Wrong("no-counterexample", f"{hint} There it reads {_reading(claim, values)}. {advice}")
 
 

@@ -16,7 +16,8 @@ from hedgelab import softmin
 Inputs = dict[str, Any]
 Ranges = Mapping[str, Sequence[float]]
 ARRAYS = ("losses", "l", "p", "q")
-SHAPES: Ranges = {"T": (1, 2000), "N": (2, 64)}
+WIDE = 64  # the most experts in a random game
+SHAPES: Ranges = {"T": (1, 2000), "N": (2, WIDE)}
 
 
 def trials(names: Sequence[str], ranges: Ranges, count: int) -> Iterator[Inputs]:
@@ -33,6 +34,16 @@ def trials(names: Sequence[str], ranges: Ranges, count: int) -> Iterator[Inputs]
     if len(names) <= 4 and not set(names) & set(ARRAYS):  # Chance seldom finds a corner.
         for corner in product(*(_ends(*ranges[x]) for x in names)):
             yield dict(zip(names, corner, strict=True))
+    numbers = [x for x in names if x not in ARRAYS]
+    if (
+        "losses" in names and 0 < len(numbers) <= 3
+    ):  # Nor does it pair a hard game with its numbers.
+        for losses in _hard_games(rng, {**SHAPES, **ranges}):
+            N = losses.shape[1]
+            arrays = {"losses": losses, "l": losses[-1], "p": np.ones(N) / N, "q": np.ones(N) / N}
+            for point in product(*(_spread(*ranges[x]) for x in numbers)):
+                values = arrays | dict(zip(numbers, point, strict=True))
+                yield {x: values[x] for x in names}
 
 
 def shape_of(inputs: Inputs) -> dict[str, int]:
@@ -51,9 +62,10 @@ def _games(rng: np.random.Generator, shapes: Ranges, count: int) -> Iterator[np.
     for T, N in [(1, 2), (2, 2), (1, 3), (3, 2), (2, 3)]:
         if T_min <= T <= T_max and N_min <= N <= N_max:
             yield from (np.reshape(bits, (T, N)) for bits in product([0.0, 1.0], repeat=T * N))
+    usual = max(N_min, min(N_max, WIDE))
     for k in range(count):
         T = _number(rng, T_min, min(T_max, T_min + int(rng.choice([5, 12, 40, 150]))))
-        N = _number(rng, N_min, min(N_max, N_min + int(rng.choice([1, 2, 6, N_max]))))
+        N = _number(rng, N_min, min(usual, N_min + int(rng.choice([1, 2, 6, usual]))))
         scale = rng.choice([1, 1, 1, 1, 0.5, 0.1, 0.01])
         losses = scale * _pattern(rng, k % PATTERNS, T, N)
         yield losses + (1 - scale) * (rng.random() < 0.2)
@@ -62,7 +74,16 @@ def _games(rng: np.random.Generator, shapes: Ranges, count: int) -> Iterator[np.
             yield _pattern(rng, k, T_max, min(max(N, N_min), N_max))
 
 
-PATTERNS = 13
+def _hard_games(rng: np.random.Generator, shapes: Ranges) -> Iterator[np.ndarray]:
+    """A perfect expert, the trap and a collapse. With very many experts, the largest game too."""
+    (T_min, T_max), (N_min, N_max) = (map(int, shapes[name]) for name in "TN")
+    T, N = max(T_min, min(T_max, 60)), max(N_min, min(N_max, 6))
+    yield from (_pattern(rng, k, T, N) for k in (PERFECT, TRAP, COLLAPSE))
+    if N_max > WIDE:
+        yield _pattern(rng, PERFECT, T_max, N_max)
+
+
+PATTERNS, PERFECT, TRAP, COLLAPSE = 13, 4, 8, 12
 
 
 def _pattern(rng: np.random.Generator, k: int, T: int, N: int) -> np.ndarray:
@@ -107,6 +128,12 @@ def _ends(low: float, high: float) -> list[Any]:
         return [low, high]
     near = [low + min(abs(low) or math.inf, high - low) / 50, high - (high - low) / 100]
     return [float(low), float(high), *(min(max(float(f"{x:.3g}"), low), high) for x in near)]
+
+
+def _spread(low: float, high: float) -> list[Any]:
+    """The ends of a range, and two short numbers between."""
+    inner = [min(max(float(f"{x:.2g}"), low), high) for x in np.linspace(low, high, 4)[1:3]]
+    return [round(x) if is_whole(low, high) else float(x) for x in (low, *inner, high)]
 
 
 def is_whole(low: float, high: float) -> bool:
