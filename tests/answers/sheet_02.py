@@ -497,3 +497,12 @@ def _(alpha, horizons):
     ]
     regrets = [hl.play(hl.ConstantHedge(len(game) ** -alpha), game).regret[-1] for game in games]
     return np.polyfit(np.log(horizons), np.log(regrets), 1)[0]
+
+
+@wrong("hedge_comeback", "One small edit")  # The cap shows only after hundreds of rounds' lag.
+def _(losses, eta):
+    lag, weights = np.zeros(losses.shape[1]), []
+    for l in losses:
+        weights.append(np.exp(-eta * lag) / np.exp(-eta * lag).sum())
+        lag = np.minimum(lag + l - np.min(lag + l), 700)
+    return np.array(weights)

@@ -442,3 +442,8 @@ def _(losses):
     R, V, gamblers = scores(losses)
     C = np.log([gamblers / sum(np.array_equal(a, b) for b in losses.T) for a in losses.T])
     return np.max(R / (2.5 * np.sqrt(V * C) + 2 * C))
+
+
+@wrong("squint_mixture_chain", "(257, 2000)")  # false only in games that are both long and wide
+def _():
+    return ["D + log(sum(exp(x)) / N)", "D + W * log(K)"]

@@ -487,3 +487,8 @@ def _(losses, k):
 @wrong("fixed_share_on_a_stretch", "Line 3 is false")
 def _():
     return ["M + n * eta / 8", "(n * alpha - log(P)) / eta + n * eta / 8"]
+
+
+@wrong("fixed_share_on_a_stretch", "Line 3 is false")  # at a large share and a middling rate
+def _():
+    return ["M + eta * n / 8", "(-log(P) + n * alpha) / eta + eta * n / 8"]
