@@ -404,7 +404,7 @@ def f(losses, eta):
         (
             "eta * ",
             "",
-            "in f:  p = hl.softmin(totals(losses))\nIt gives `totals(losses)` another factor",
+            "line 5:  p = hl.softmin(totals(losses))\nIt gives `totals(losses)` another factor",
         ),
         (" - losses", "", "leaves the current entry out of `np.cumsum(losses, axis=0)`"),
         ("axis=0", "axis=1", "changes the axis"),
@@ -475,7 +475,10 @@ def test_a_slip_in_a_statement_or_a_cached_helper_is_found(old, new, phrase):
 def test_a_named_mistake_is_traced_to_its_line():
     source = LONGHAND.replace(" - losses", "").replace("np.sum(p * losses, axis=1)", "p")
     verdict = attempt(replace(WEIGHTS, forbid=[]), written(source))
-    assert verdict.mistake == "current-round" and "in totals:  return np.cumsum" in verdict.hint
+    assert (
+        verdict.mistake == "current-round"
+        and "in totals, line 3:  return np.cumsum" in verdict.hint
+    )
     assert "comes from your results" not in verdict.hint
 
 
@@ -572,7 +575,10 @@ def test_every_edit_is_undone():
 
 def test_every_place_that_could_be_the_slip_is_listed():
     hint = attempt(LOSS, written(LONGHAND.replace("(eta *", "(-eta *"))).hint
-    assert re.search("in f:  p = .*\n.*`-eta`.*\nSo does an edit to this line:\n  in totals:", hint)
+    assert re.search(
+        "in f, line 5:  p = .*\n.*`-eta`.*\nSo does an edit to this line:\n  in totals, line 3:",
+        hint,
+    )
 
 
 NEIGHBOURS = """
@@ -591,24 +597,50 @@ def g(z):
 @pytest.mark.parametrize(
     ("line", "elsewhere"),
     [
-        ("in f:  low, high = (0, 1)", "in how `low` or `high` is used."),
-        ("in f:  for x in xs", "in how `x` is used."),
+        ("in f, line 3", "in how `low` or `high` is used."),
+        ("in f, line 5", "in how `high` or `low` is computed, or in how `x` is used."),
         (
-            "in f:  out.append(g(x) * (high - low))",
+            "in f, line 6",
             "in how `out`, `g`, `high` or `low` is computed.",
         ),
-        ("in g:  return z * z", "in how `z` is computed, or in how `g` is used."),
-        ("in f:  print(xs)", "on another line."),
+        ("in g, line 10", "in how `z` is computed, or in how `g` is used."),
+        ("in f, line 7", "on another line."),
     ],
 )
 def test_the_neighbours_of_an_edited_line_are_offered_too(line, elsewhere):
-    assert leads(ast.parse(NEIGHBOURS).body, [(line, "changes it")]).endswith(f"fault {elsewhere}")
+    files = dict.fromkeys(ast.parse(NEIGHBOURS).body, "<none>")
+    assert leads(files, [(line, "changes it")]).endswith(f"fault {elsewhere}")
+
+
+def test_a_line_is_quoted_as_it_was_written():
+    source = "\ndef f(x):\n    if x > 5:\n        return 1\n"
+    source += "    elif x<2:  # low\n        return 2\n    return 3"
+    exercise = exercise_for(lambda x: 1 if x > 5 else 2 + (x > 2), [2], [2.5], [1], [6])
+    assert "in f, line 5:  elif x<2:  # low\n" in attempt(exercise, written(source)).hint
+
+
+def test_a_summary_of_the_wrong_values_holds_of_every_input():
+    def hint(solution, answer, *cases, rtol=1e-6):
+        return attempt(replace(exercise_for(solution, *cases), rtol=rtol), answer, False).hint
+
+    def ends_right(n):
+        return np.r_[np.full(n - 1, 9.0), n - 1] if n > 1 else [9]
+
+    assert "last entry or row is always right" in hint(np.arange, ends_right, [4], [5])
+    assert "always right" not in hint(np.arange, ends_right, [1], [4], [5])
+    errors = {1: 0.0002, 2: 0.0012, 3: 0.0013, 4: 0.0006, 5: 0.0006}
+    cases = [[x] for x in errors]
+    assert "constant" not in hint(
+        lambda x: 1 + x / 99, lambda x: 1 + x / 99 + errors[x], *cases, rtol=1e-3
+    )
+    assert "Another part" in hint(lambda x: (x, x), lambda x: (x + 1, x**3), [2], [3])
+    assert "Another part" not in hint(lambda x: (x, x), lambda x: (x + 1, x), [2], [3])
 
 
 def test_a_wrong_constant_is_found_as_well_as_the_cap_that_uses_it():
     answer = written("def f(x):\n    floor = 0.3\n    return 1 / np.maximum(x, floor)")
     hint = attempt(exercise_for(lambda x: 1 / x, [0.1], [0.5]), answer).hint
-    assert "removes the `maximum`" in hint and "in f:  floor = 0.3" in hint
+    assert "removes the `maximum`" in hint and "line 2:  floor = 0.3" in hint
 
 
 def test_a_named_mistake_without_a_line_says_how_it_was_recognised():

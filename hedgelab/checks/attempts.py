@@ -22,7 +22,7 @@ BY_RESULTS = (
 TROUBLES = {
     "over": "overflows to infinity here",
     "under": "underflows to 0 here",
-    "divide": "is given a 0 here, and returns an infinity",
+    "divide": "returns an infinity here, as log(0) and 1 / 0 do",
     "invalid": "makes a NaN here, as it does of 0 / 0, 0 * inf, inf - inf or log(-1)",
 }
 
@@ -37,16 +37,17 @@ def attempt(exercise: Exercise, function: Any, explain: bool = True) -> Verdict:
             break
     verdict = judge(exercise, outcomes)
     known = [*FATAL, "modified-input", "missing-nan", "swapped"]
-    if verdict.passed or verdict.untouched or verdict.mistake in known or not explain:
+    named = any(verdict.mistake == mistake["name"] for mistake in exercise.mistakes)
+    settled = verdict.passed or verdict.untouched or (verdict.mistake in known and not named)
+    if settled or exercise.proof or not explain:
         return verdict
-    return verdict if exercise.proof else _explained(exercise, function, verdict)
+    return _explained(exercise, function, verdict, named)
 
 
-def _explained(exercise: Exercise, function: Any, verdict: Verdict) -> Verdict:
+def _explained(exercise: Exercise, function: Any, verdict: Verdict, named: bool) -> Verdict:
     """The verdict with what the code itself shows, which replaces any general advice."""
     assert verdict.outcome
     case, outcome = verdict.case or 0, verdict.outcome
-    named = any(verdict.mistake == mistake["name"] for mistake in exercise.mistakes)
     if exercise.verifier:
         effort = FOR_A_VERIFIER
     elif named:

@@ -100,9 +100,10 @@ def extent(parts: dict[str, dict[int, Any]], failing: int, cases: int, close: Cl
     if misses and all(np.allclose(x, y, rtol=0.01, atol=0, equal_nan=True) for x, y in misses):
         hint += "Every value is within 1% of the target. "
     for label, pairs in wrong.items():
-        long = [(got, want) for got, want in pairs if want.ndim and len(want) > 2]
+        arrays = [(got, want) for got, want in pairs if want.ndim]
+        long = sum(len(want) > 2 for _, want in arrays)
         for where, rows in ROWS.items():
-            if len(long) > 1 and all(close(got[rows], want[rows]) for got, want in long):
+            if long > 1 and all(close(got[rows], want[rows]) for got, want in arrays):
                 hint += f"In the {label}, {where}. "
                 break
     return hint + "Work the input below by hand, and print each of your steps beside it."
@@ -177,7 +178,11 @@ def _of_constants(pairs: Pairs, label: str, close: Close) -> Wrong | None:
         return None
     largest = np.abs(want).argmax()
     factor, offset = got[largest] / want[largest], np.median(got - want)
-    if abs(factor) > 1e-9 and close(got / factor, want):
+
+    def explains(guess: np.ndarray) -> bool:  # A loose tolerance alone would fit any small error.
+        return np.allclose(guess - want, got - want, rtol=0.05)
+
+    if abs(factor) > 1e-9 and close(got / factor, want) and explains(factor * want):
         fact = f"The {label} is off by a constant factor: it is {factor:.4g} times the target."
         if np.isclose(factor, LOG_FACTORS, rtol=1e-4).any():
             advice = (
@@ -186,7 +191,7 @@ def _of_constants(pairs: Pairs, label: str, close: Close) -> Wrong | None:
             advice += "np.log is the natural logarithm, and np.log2 counts bits."
             return Wrong("log-base", f"{fact} {advice}")
         return Wrong("constant-factor", fact)
-    if close(got - offset, want):
+    if close(got - offset, want) and explains(want + offset):
         return Wrong("constant-offset", f"The {label} is off by a constant amount, {offset:+.4g}.")
     return None
 
@@ -204,7 +209,8 @@ def _of_shifts(pairs: Pairs, label: str, close: Close) -> Wrong | None:
         if varied and all(close(*overlap) for overlap in overlaps):
             return Wrong(
                 f"shifted-{name}",
-                f"Each entry of the {label} is the target's {whose} one, as if it came one round "
-                f"{name}. Check where the counting starts, and what each entry may use.",
+                f"Apart from one end, each entry of the {label} is the target's {whose} one, as if "
+                f"it came one round {name}. Check where the counting starts, and what each entry "
+                "may use.",
             )
     return None

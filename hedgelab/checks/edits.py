@@ -118,7 +118,7 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
     # These come early, as an edit such as x ** 2 or x * 1 converts and copies too.
     yield 2, f"{x}.copy()", "copies `{}`, so that it no longer changes under another name"
     yield 2, f"np.array({x})", "makes a new array of `{}`"
-    hint = "converts `{}` to floats. An array that holds integers drops fractions"
+    hint = "converts `{}` to floats. An array that holds integers drops fractions, and can overflow"
     yield MECHANICAL if isinstance(node, ast.Call) else 2, f"{x}.astype(float)", hint
     yield 2, f"-{x}", SIGN
     yield from ((rank, form.format(x), CHANGE) for rank in FORMS for form in FORMS[rank])

@@ -282,6 +282,8 @@ def _compare(
         clean = {i: pair for i, pair in cases.items() if finite(pair)}
         arguments = [dict(zip(exercise.parameters, inputs[i], strict=False)) for i in clean]
         if wrong := diagnoses.of_values(list(clean.values()), arguments, label, agree):
+            others = [x for other in pairs.keys() - {label} for x in pairs[other].values()]
+            wrong.hint += " Another part is wrong too." * (not all(agree(*x) for x in others))
             return _fail(wrong, next(i for i, pair in clean.items() if not agree(*pair)))
     # NaN on a later input does not explain wrong numbers on an earlier one.
     first = {label: {i: x[i] for i in x if i == failing[0]} for label, x in pairs.items()}

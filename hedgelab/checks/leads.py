@@ -1,20 +1,28 @@
 """Tell a student of the edits that mend an answer, and where else the fault could be."""
 
 import ast
+import linecache
 from collections import defaultdict
 from collections.abc import Sequence
 
-from hedgelab.checks.moves import quoted, statements
+from hedgelab.checks.moves import located, statements
 
 MOST_NAMES = 5
 
 
-def leads(trees: list[ast.FunctionDef], found: Sequence[tuple[str, str]]) -> str:
-    """`found` has each edit's quoted line and hint. The first tree is the answer's."""
+def leads(files: dict[ast.FunctionDef, str], found: Sequence[tuple[str, str]]) -> str:
+    """`files` has each function's file, the answer first. `found` has edits' lines and hints."""
+    trees = list(files)
+    code = {
+        located(tree, x): linecache.getline(files[tree], x.lineno).strip()[:200]
+        for tree in trees
+        for x in ast.walk(tree)
+        if isinstance(x, ast.stmt)
+    }
     hints: dict[str, list[str]] = defaultdict(list)
     for line, hint in found:
         hints[line].append(hint)
-    places = [f"\n  {line}\nIt {'. Another edit '.join(texts)}." for line, texts in hints.items()]
+    places = [f"\n  {x}:  {code[x]}\nIt {'. Another edit '.join(y)}." for x, y in hints.items()]
     text = "One small edit to this line makes every test pass:"
     text += "\nSo does an edit to this line:".join(places)
     sources, results = _neighbours(trees, list(hints))
@@ -28,18 +36,28 @@ def _neighbours(trees: list[ast.FunctionDef], lines: list[str]) -> tuple[list[st
     helpers = [tree.name for tree in trees[1:]]
     sources: list[str] = []
     results: list[str] = []
+    partners: list[str] = []  # what a result is next combined with
     for tree in trees:
-        body = [(statement, quoted(tree, statement) in lines) for statement, *_ in statements(tree)]
+        body = [
+            (statement, located(tree, statement) in lines) for statement, *_ in statements(tree)
+        ]
         others = [x for x, listed in body if not (listed or isinstance(x, ast.For))]
         elsewhere = {name for statement in others for name in _set(statement)}
         for statement in (statement for statement, listed in body if listed):
-            head = getattr(statement, "iter", None) or getattr(statement, "test", statement)
-            sources += [x for x in _names(head) if x in elsewhere or x in helpers]
+            sources += [x for x in _read(statement) if x in elsewhere or x in helpers]
             results += _set(statement)
             if tree.name in helpers:
-                sources += [x for x in _names(head) if x in [a.arg for a in tree.args.args]]
-                results += [tree.name] * isinstance(statement, ast.Return)
-    return sources, [x for x in results if x not in sources]
+                sources += [x for x in _read(statement) if x in [a.arg for a in tree.args.args]]
+                results.append(tree.name)
+        for user in (x for x in others if {*_read(x)} & {*results}):
+            partners += [x for x in _read(user) if x in elsewhere - {*results, *_set(user)}]
+    return sources + partners, [x for x in results if x not in sources]
+
+
+def _read(statement: ast.stmt) -> list[str]:
+    """The names that this line reads."""
+    parts = (getattr(statement, part, None) for part in ("iter", "test", "value"))
+    return [x for part in parts if part for x in _names(part)]
 
 
 def _set(statement: ast.stmt) -> list[str]:

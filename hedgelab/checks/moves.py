@@ -46,9 +46,9 @@ def moves(
         yield from ((2, hint, outer, outer.index(parent) + j, [statement]) for j in (1, 0))
 
 
-def quoted(tree: ast.FunctionDef, statement: ast.stmt) -> str:
-    """A line as the student is shown it. Edits to one line are grouped by this text."""
-    return f"in {tree.name}:  {first_line(statement)}"
+def located(tree: ast.FunctionDef, statement: ast.stmt) -> str:
+    """Where a line is, as the student is told it. Edits to one line are grouped by this text."""
+    return f"in {tree.name}, line {statement.lineno}"
 
 
 def first_line(statement: ast.stmt) -> str:

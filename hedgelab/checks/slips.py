@@ -44,7 +44,8 @@ FOR_A_VERIFIER = Effort(MECHANICAL, 1.0)  # A wider search could do the exercise
 
 def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -> str:
     """A hint, or "". The answer fails the case `failing`."""
-    trees = {name: tree for name, f in own_functions(function).items() if (tree := _tree(f))}
+    own = own_functions(function)
+    trees = {name: tree for name, f in own.items() if (tree := _tree(f))}
     if getattr(function, "__name__", None) not in trees:
         return ""
     given = inspect.unwrap(function).__globals__
@@ -59,7 +60,8 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
     job = exercise, failing, effort, list(trees.values()), modules, values
     said = _in_a_process(job, PATIENCE * (1 + effort.seconds))
     found = re.findall(f"{MARK}(.*)\t([^\r\n]*)", said)
-    return leads(list(trees.values()), found) if found else ""
+    files = {tree: own[name].__code__.co_filename for name, tree in trees.items()}
+    return leads(files, found) if found else ""
 
 
 def _in_a_process(job: Any, seconds: float) -> str:
@@ -135,5 +137,5 @@ def _tree(function: FunctionType) -> ast.FunctionDef | None:
         tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
         if isinstance(tree, ast.FunctionDef) and tree.name == function.__name__:
             tree.decorator_list = [x for x in tree.decorator_list if "cache" in ast.unparse(x)]
-            return tree
+            return ast.increment_lineno(tree, function.__code__.co_firstlineno - 1)
     return None

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from hedgelab.checks.edits import FURTHEST, REGROUPED, edits
-from hedgelab.checks.moves import Block, moves, quoted, statements
+from hedgelab.checks.moves import Block, located, moves, statements
 
 NEGATED = "-"
 
@@ -37,7 +37,7 @@ def edited(trees: list[ast.FunctionDef]) -> Iterator[Variant]:
 
 def _of_statements(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Variant]:
     for statement, block, parent, outer in statements(tree):
-        line = quoted(tree, statement)
+        line = located(tree, statement)
         for rank, hint, to, at, new in moves(statement, block, parent, outer, variables):
             move = partial(_moved, statement, block, to, at, new)
             yield Variant(rank, statement, line, hint, move)
@@ -48,7 +48,7 @@ def _of_expressions(tree: ast.FunctionDef, variables: list[str]) -> Iterator[Var
     twins: dict[Any, list[tuple[ast.AST, ast.expr]]] = defaultdict(list)
     calls: dict[str, list[tuple[ast.AST, ast.expr]]] = defaultdict(list)
     for statement, parent, node in _expressions(tree, tree):
-        text, line = ast.unparse(node), quoted(tree, statement)
+        text, line = ast.unparse(node), located(tree, statement)
         if isinstance(node, ast.Name) and node.id not in variables:
             continue
         called = ast.unparse(getattr(parent, "func", node))
