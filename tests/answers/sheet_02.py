@@ -506,3 +506,8 @@ def _(losses, eta):
         weights.append(np.exp(-eta * lag) / np.exp(-eta * lag).sum())
         lag = np.minimum(lag + l - np.min(lag + l), 700)
     return np.array(weights)
+
+
+@wrong("hedge_lags", "raised to a power", kind="underflow")
+def _(p, eta):
+    return -np.log((p / p.max()) ** (1 / eta))

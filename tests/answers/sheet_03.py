@@ -478,3 +478,17 @@ def _(losses, b):
             weights[start : start + n] = hl.softmin(rate * (epoch.cumsum(axis=0) - epoch))
         start += n
     return weights
+
+
+@wrong("regret_growth_power", "any horizon so far")
+def _(a, horizons):
+    class Power(hl.Hedge):
+        def rate(self, t, N, T):
+            return t**-a
+
+    worst, W = 0, []
+    for T in horizons:
+        for game in (hl.games.ftl_trap(T), hl.games.breakaway(T, T // 2)):
+            worst = max(worst, hl.play(Power(), game).regret[-1])
+        W.append(worst)
+    return np.polyfit(np.log(horizons), np.log(W), 1)[0]

@@ -549,3 +549,10 @@ def _(a, b, T):
 
     k = np.arange(T + 1)
     return binomial(a) @ np.maximum(k[:, None] - k, 0) @ binomial(b)
+
+
+@wrong("clear_for_good", "closest after round 1")
+def _(losses, gap):
+    L, t = losses.cumsum(axis=0), np.arange(1, len(losses) + 1)
+    rival = 1 + L[0, 1:].argmin()
+    return t[L[:, rival] - L[:, 0] < gap * t / 2].max(initial=0) + 1

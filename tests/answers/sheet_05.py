@@ -506,3 +506,17 @@ def _(learner, k):
 
     hl.duel(learner, adversary, T=k, N=2**k)
     return rows
+
+
+@wrong("budget_doubling", "doubles once")
+def _(losses):
+    N = losses.shape[1]
+    L, budget, weights = np.zeros(N), 1, []
+    for l in losses:
+        weights.append(hl.softmin(min(0.5, np.sqrt(np.log(N) / budget)) * L))
+        L = L + l
+        if L.min() >= budget:
+            while L.min() >= budget:
+                budget *= 2
+            L = np.zeros(N)
+    return np.array(weights)
