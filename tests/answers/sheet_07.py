@@ -191,7 +191,7 @@ def _(learner, losses):
     return list(stepped_rates(learner, losses))
 
 
-@wrong("grid_overhead", "rounds the rate down")
+@wrong("grid_overhead", "off by the whole ratio")
 def _(ratio):
     return math.cosh(math.log(ratio))
 
@@ -419,3 +419,8 @@ def _(share, c):
         M = int(math.log2(math.log(2**k) / math.log1p(1 / (2**k - 1))) / 2) + 2
         if 3 * (-math.log(share)) ** 0.5 + 2 * math.log(M) ** 0.5 < c * math.log(2**k) ** 0.5:
             return k
+
+
+@wrong("tight_quantile_game", "too few to include rank")
+def _(T, N, i, eta):
+    return np.tile(np.arange(N) >= max(i - 1, 1), (T, 1))

@@ -447,3 +447,13 @@ def _(losses):
 @wrong("squint_mixture_chain", "(257, 2000)")  # false only in games that are both long and wide
 def _():
     return ["D + log(sum(exp(x)) / N)", "D + W * log(K)"]
+
+
+@wrong("full_payout_weights", "clipped or capped")
+def _(losses, etas):
+    N = losses.shape[1]
+    wealth, rows = np.full((N, len(etas)), 1 / N), []
+    for l in losses:
+        rows.append(scaled(wealth @ etas))
+        wealth = np.clip(wealth * (1 + np.outer(rows[-1] @ l - l, etas)), 0, 1)
+    return np.array(rows)

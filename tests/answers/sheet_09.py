@@ -492,3 +492,12 @@ def _():
 @wrong("fixed_share_on_a_stretch", "Line 3 is false")  # at a large share and a middling rate
 def _():
     return ["M + eta * n / 8", "(-log(P) + n * alpha) / eta + eta * n / 8"]
+
+
+@wrong("rounds_to_forgive", "receives alpha after the switch")
+def _(n, eta, alpha):
+    p, t = np.full(2, 0.5), 0
+    while t < n or p[1] <= 0.5:
+        w = p * np.exp([0, -eta] if t < n else [-eta, 0])
+        p, t = (1 - alpha) * w / w.sum() + (alpha / 2 if t < n else alpha), t + 1
+    return t - n

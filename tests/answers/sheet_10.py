@@ -279,3 +279,9 @@ def _(z, edges, M):
     symbol = sum(edges <= z % M) - 1
     low, high = [*edges[:-1], M][symbol : symbol + 2]
     return symbol, z // M * (high - low) + z % M - low
+
+
+@wrong("bayes_forecast", "just below 745")
+def _(forecasts, L):
+    w = np.exp(L.min() - L if L.max() > 745 else -L)
+    return w @ forecasts / w.sum()

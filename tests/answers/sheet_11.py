@@ -276,3 +276,16 @@ def _(table, chances):
     others = ~np.eye(len(table), dtype=bool)
     losses = [table[c, d].mean(axis=0) @ chances[d].mean(axis=0) for c, d in enumerate(others)]
     return np.min(losses, axis=1).mean()
+
+
+@wrong("best_reply_loss", "exactly 0 is passed over")
+def _(table, chances):
+    C, total = len(table), 0
+    for c in range(C):
+        best = None
+        for a in [2, 1, 0]:
+            loss = sum(table[c, d, a] @ chances[d] for d in range(C) if d != c) / (C - 1)
+            if not best or loss < best:
+                best = loss
+        total += best
+    return total / C
