@@ -39,11 +39,12 @@ class Worked:
     solution: Function
     stub: Function | None
 
-    def exercise(self, seeds: Sequence[int] = ()) -> Exercise:
+    def exercise(self, seeds: Sequence[int] = (), without: Sequence[Any] = ()) -> Exercise:
         """The exercise on the cases of all these seeds, or else on those that students see."""
         spec = self.spec
         with _blame(self.sheet, self.cell):
-            cases = sorted(self._cases(seeds) if seeds else self._visible(), key=_size)
+            drawn = self._cases(seeds) if seeds else self._visible()
+            cases = sorted((case for case in drawn if case not in without), key=_size)
             exercise = Exercise(
                 id=spec.id,
                 title=self.item.title,
@@ -61,7 +62,7 @@ class Worked:
             )
             if isinstance(spec, Proof):
                 proof = spec.data | {"quantities": _source(self.cell, "quantities")}
-                return replace(exercise, expected=[None], proof=proof)
+                return replace(exercise, expected=[None] * len(cases), proof=proof)
             for function, hint in spec.mistakes:
                 name = function.__name__.strip("_").replace("_", "-")
                 exercise.mistakes.append(self._mistake(exercise, name, hint, function))

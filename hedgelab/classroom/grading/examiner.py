@@ -32,7 +32,7 @@ class Examiner:
         self.unseen: dict[str, Exercise] = {}
         for worked in run_sheet(editions.sheet):
             shown = self.visible[worked.item.id] = worked.exercise()
-            self.unseen[shown.id] = _without(worked.exercise([drawn]), shown.cases)
+            self.unseen[shown.id] = replace(worked.exercise([drawn], shown.cases), given=[])
         # If the solution fails here, through tight limits or a missing library, so would the class.
         code = [cell.source for cell in editions.sheet.cells if cell.role in ("code", "answer")]
         for name, result in self.results({"cells": code}, [*self.visible]).items():
@@ -121,19 +121,6 @@ class Examiner:
 def _worse(result: Result) -> tuple[bool, bool]:
     """A wrong result tells a student more than an error does."""
     return bool(result.mistake), result.mistake in PROBLEMS
-
-
-def _without(exercise: Exercise, cases: list[Any]) -> Exercise:
-    def rest(values: list[Any]) -> list[Any]:
-        return [v for v, case in zip(values, exercise.cases, strict=True) if case not in cases]
-
-    return replace(
-        exercise,
-        cases=rest(exercise.cases),
-        expected=rest(exercise.expected),
-        mistakes=[m | {"outcomes": rest(m["outcomes"])} for m in exercise.mistakes],
-        given=[],
-    )
 
 
 def _call(name: str, case: list[Any]) -> str:
