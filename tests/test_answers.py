@@ -2,6 +2,8 @@
 
 import importlib
 import json
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -38,8 +40,10 @@ def faults(worked):
     wrong = sum(answer.phrase is not None for answer in answers)
     if wrong < 3 or wrong == len(answers):
         yield f"has {wrong} wrong and {len(answers) - wrong} right answers; it needs 3 and 1"
+    unnamed = replace(worked, spec=copy(worked.spec))
+    unnamed.spec.mistakes = []  # They decide no points, and only the visible hints are tested.
     for seed in SEEDS[:1] if worked.item.kind == "prove" else SEEDS:
-        exercise = worked.exercise([seed] if seed else [])
+        exercise = unnamed.exercise([seed]) if seed else worked.exercise()
         if not (verdict := attempt(exercise, worked.solution)).passed:
             yield f"seed {seed}: the solution fails: {verdict.hint}"
         if (verdict := attempt(exercise, worked.stub, explain=False)).passed:

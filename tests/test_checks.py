@@ -497,6 +497,29 @@ def test_only_the_plainest_account_of_a_slip_is_given(body, phrase):
     assert phrase in hint and "Another edit" not in hint
 
 
+MEMO = """
+{outside}
+def ways(n, step{default}):
+    if n not in memo:
+        memo[n] = 1 if n < step else ways(n - 1, step) + ways(n - step, step)
+    return memo[n]
+def f(n, step):
+    return ways(n, step)
+"""
+
+
+@pytest.mark.parametrize(("outside", "default"), [("memo = {}", ""), ("", ", memo={}")])
+def test_a_memo_that_outlives_a_call_is_blamed_only_if_it_is_at_fault(outside, default):
+    source = MEMO.format(outside=outside, default=default)
+    sound = source.replace("[n]", "[n, step]").replace("if n not", "if (n, step) not")
+    exercise = exercise_for(written(sound), [6, 2], [7, 3], [9, 4], [10, 2])
+    answer = written(source)
+    for _ in range(2):  # The second check finds the memo full.
+        assert "earlier calls left in `memo`" in attempt(exercise, answer).hint
+    hint = attempt(exercise, written(sound.replace("n < step", "n <= step"))).hint
+    assert "`memo`" not in hint.splitlines()[0] and "earlier calls" not in hint
+
+
 def test_a_variable_that_was_never_set_is_not_called_misspelt():
     answer = written("def f(n):\n    for t in range(n):\n        pass\n    return t")
     assert "Was a loop empty" in call(answer, [0])["message"]

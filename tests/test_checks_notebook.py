@@ -72,7 +72,7 @@ def test_a_small_difference_is_shown_with_enough_digits(run):
 
 
 def test_a_large_result_is_cut_short(run):
-    run("def sample_regret(loss, losses): return [list(range(500))] * 500")
+    run("def sample_regret(loss, losses): return [list(range(100))] * 100")
     assert len(failure(run, "sample_regret")) < 2000
 
 

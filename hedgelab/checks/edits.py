@@ -191,7 +191,7 @@ def _of_call(node: ast.Call) -> Iterator[Edit]:
         given = args if owner in ("", *MODULES) else [owner, *args]
         given = given + [f"{key}={value}" for key, value in options.items()]
         hint = "replaces `{}` with a version that skips NaN"
-        yield 1, f"np.nan{name}({', '.join(given)})", hint
+        yield 3, f"np.nan{name}({', '.join(given)})", hint  # It can hide what made the NaN.
     if name in ("range", "arange") and len(args) == 1:
         yield 1, called(args=[f"{args[0]} + 1"]), "makes `{}` stop later"
         yield 1, called(args=["1", *args]), "makes `{}` start later"

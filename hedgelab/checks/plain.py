@@ -14,6 +14,7 @@ import hedgelab as hl
 
 MAX_ENTRIES, MAX_DEPTH = 1_000_000, 20
 DTYPES = {"b": bool, "i": int, "u": int, "f": float}
+SCALARS = float | int | np.bool_ | Real | Decimal | None  # The abstract classes are slow to test.
 
 
 class NotPlain(ValueError):
@@ -36,7 +37,7 @@ def encode(value: Any, learners: bool = False) -> Any:
         if isinstance(x, str):
             spend(len(x) + 1)
             return str(x)
-        if isinstance(x, bool | np.bool_ | Real | Decimal | None):
+        if isinstance(x, SCALARS):
             spend(1)
             return _scalar(x)
         if hasattr(x, "__array__") and not isinstance(x, type):
@@ -78,7 +79,7 @@ def _scalar(x: Any) -> bool | int | float | None:
         return None
     if isinstance(x, bool | np.bool_):
         return bool(x)
-    return int(x) if isinstance(x, Integral) and abs(int(x)) < 2**63 else float(x)
+    return int(x) if isinstance(x, int | Integral) and abs(int(x)) < 2**63 else float(x)
 
 
 def decode(data: Any, learners: bool = False, depth: int = 0) -> Any:

@@ -5,6 +5,7 @@ as eat all memory, so it runs in a process of its own, on copies.
 """
 
 import ast
+import copy
 import importlib
 import inspect
 import pickle
@@ -28,7 +29,7 @@ from hedgelab.checks.variants import edited
 
 PER_CALL = 0.2  # seconds of processor time
 PATIENCE, MEMORY = 4, 2**30  # times its effort on the wall, and bytes, before the process is ended
-MOST, PER_LINE, MARK = 4, 2, "edit:"
+MOST, PER_LINE, MARK, KEPT = 4, 2, "edit:", "kept:"
 
 
 class Effort(NamedTuple):
@@ -59,6 +60,12 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
                 values[name] = pickle.dumps(value)
     job = exercise, failing, effort, list(trees.values()), modules, values
     said = _in_a_process(job, PATIENCE * (1 + effort.seconds))
+    if kept := re.search(rf"{KEPT}([^\r\n]*)", said):
+        return (
+            f"Every test passes if each call starts afresh, without what earlier calls left in "
+            f"{kept[1]}. A variable outside the function lives on between calls, and so does a "
+            "default argument. Make a new one for each input."
+        )
     found = re.findall(f"{MARK}(.*)\t([^\r\n]*)", said)
     files = {tree: own[name].__code__.co_filename for name, tree in trees.items()}
     return leads(files, found) if found else ""
@@ -99,10 +106,21 @@ def main() -> None:
     order = sorted(range(len(exercise.cases)), key=lambda i: i != failing)
     wanted = [] if exercise.verifier else right_outcomes(exercise)
 
-    def passes() -> bool:
+    stores = [name for name in values if isinstance(namespace[name], dict | list | set)]
+
+    def defined(namespace: dict[str, Any]) -> Any:
+        exec(compile(ast.Module(trees, []), "<edited>", "exec"), namespace)
+        return namespace[trees[0].name]
+
+    def afresh(*arguments: Any) -> Any:
+        emptied = {name: copy.copy(namespace[name]) for name in stores}
+        for store in emptied.values():
+            store.clear()
+        return defined(namespace | emptied)(*arguments)
+
+    def passes(answer: Any = None) -> bool:
         with suppress(Exception), np.errstate(all="ignore"):
-            exec(compile(ast.Module(trees, []), "<edited>", "exec"), namespace)
-            answer: Any = namespace[trees[0].name]
+            answer = answer or defined(namespace)
             if exercise.verifier:
                 outcomes = [call(answer, case, seconds=PER_CALL) for case in exercise.cases]
                 return judge(exercise, outcomes).passed
@@ -111,6 +129,8 @@ def main() -> None:
         return False
 
     furthest, deadline = effort.rank, time.process_time() + effort.seconds
+    if (kept := sorted(stores) + _mutable_defaults(trees)) and passes(afresh):
+        return print(KEPT + " and ".join(f"`{name}`" for name in kept))
     if passes():  # Then the fault is not in this source.
         return
     lines: list[str] = []  # An edit can offset a slip, so look for more than one.
@@ -130,6 +150,11 @@ def main() -> None:
             hints.add(kind)
             mended |= set() if regroups else inside  # Brackets can mend by chance.
             print(f"{MARK}{line}\t{hint}", flush=True)
+
+
+def _mutable_defaults(trees: list[ast.FunctionDef]) -> list[str]:
+    pairs = (x for f in trees for x in zip(f.args.args[::-1], f.args.defaults[::-1], strict=False))
+    return [x.arg for x, default in pairs if isinstance(default, ast.Dict | ast.List | ast.Call)]
 
 
 def _tree(function: FunctionType) -> ast.FunctionDef | None:

@@ -1,5 +1,6 @@
 import math
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 
@@ -270,9 +271,14 @@ def _(T):
     return rows
 
 
+@cache
+def lead_chances(a, b, t):
+    return np.polynomial.polynomial.polypow(np.convolve([a, 1 - a], [1 - b, b]), t)
+
+
 def wrong_weight(a, b, t, eta):
     """The mean weight on the second expert, after t rounds."""
-    chances = np.polynomial.polynomial.polypow(np.convolve([a, 1 - a], [1 - b, b]), t)
+    chances = lead_chances(a, b, t)
     return chances @ (1 / (1 + np.exp(eta * (np.arange(len(chances)) - t))))
 
 

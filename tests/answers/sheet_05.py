@@ -155,6 +155,13 @@ def _(eta):
     return hl.games.perfect_expert(5000, 2)
 
 
+@wrong("break_a_fixed_rate", "column 1 is 0 in every round")
+def _(eta):
+    losses = np.zeros((5000, 2))
+    losses[0::2, 0] = losses[1::2, 0] = 1
+    return losses
+
+
 @wrong("break_a_fixed_rate", "5,000 rows")
 def _(eta):
     return hl.games.ftl_trap(6000)
@@ -164,7 +171,8 @@ def _(eta):
 def _(eta):
     if eta <= 0.05:
         return [(1, 0)] * int(5 / eta)
-    return hl.duel(hl.ConstantHedge(eta), hl.games.punish_favourite, 4000, 2).losses
+    opening = hl.duel(hl.ConstantHedge(eta), hl.games.punish_favourite, 40, 2).losses
+    return np.vstack([opening] * 100)
 
 
 def doubling_by_index(losses, ended, cap=0.5, forget=True):

@@ -101,15 +101,14 @@ def _(n, m, spread, tolerance):
 def solver(learn_from, measure_on, tolerance, max_rounds, optimism=1):
     L = l = np.zeros(learn_from.shape[0])
     K = k = np.zeros(learn_from.shape[1])
-    P, Q = [], []
-    while len(P) < max_rounds:
-        P.append(hl.softmin(L + optimism * l))
-        Q.append(hl.softmin(K + optimism * k))
-        l, k = learn_from @ Q[-1], 1 - learn_from.T @ P[-1]
-        L, K, p, q = L + l, K + k, np.mean(P, axis=0), np.mean(Q, axis=0)
-        if max(p @ measure_on) - min(measure_on @ q) <= tolerance:
+    P = Q = 0
+    for T in range(1, max_rounds + 1):
+        p, q = hl.softmin(L + optimism * l), hl.softmin(K + optimism * k)
+        l, k = learn_from @ q, 1 - learn_from.T @ p
+        L, K, P, Q = L + l, K + k, P + p, Q + q
+        if max(P / T @ measure_on) - min(measure_on @ Q / T) <= tolerance:
             break
-    return p, q, len(P)
+    return P / T, Q / T, T
 
 
 def scaled(A):
