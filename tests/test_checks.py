@@ -26,7 +26,7 @@ from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import Outcome, judge
 from hedgelab.checks.leads import leads
 from hedgelab.checks.plain import decode, encode
-from hedgelab.checks.variants import edited
+from hedgelab.checks.variants import edited, variants
 from hedgelab.classroom.sheets import read_sheet
 from hedgelab.classroom.specs import run_sheet
 
@@ -273,7 +273,7 @@ def test_an_error_quotes_the_students_line():
     run_cell(source + "def f(x, eta):\n    return helper(x)", namespace, "cell")
     hint = attempt(WEIGHTS, namespace["f"]).hint
     assert hint.startswith("Your code raised ValueError")
-    assert hint.endswith("in helper, line 3:  return np.stack([x, x[0]])")
+    assert hint.splitlines()[1] == "  in helper, line 3:  return np.stack([x, x[0]])"
 
 
 def test_an_interrupt_gets_through():
@@ -520,6 +520,52 @@ def test_a_memo_that_outlives_a_call_is_blamed_only_if_it_is_at_fault(outside, d
     assert "`memo`" not in hint.splitlines()[0] and "earlier calls" not in hint
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "phrases"),
+    [
+        ("np.sum", "np.max", ["line 5:", "sign of `-eta`", "line 6:", "combine the entries"]),
+        ("totals(losses))", "totals(losses) / 3)", ["line 5:", "sign of", "removes the `3`"]),
+    ],
+)
+def test_two_slips_are_found_together(old, new, phrases):
+    hint = attempt(LOSS, written(LONGHAND.replace("(eta *", "(-eta *").replace(old, new))).hint
+    assert "Two small edits together" in hint and "So does" not in hint
+    assert [phrase for phrase in phrases if phrase not in hint] == []
+
+
+@pytest.mark.parametrize(
+    ("cell", "body", "said", "unsaid"),
+    [
+        ("rate = 2", "np.exp(rate * x)", ["takes `rate` from outside", "parameter `eta`"], []),
+        ("rate = 2", "np.exp(2 * x)", ["never uses its parameter `eta`"], ["outside"]),
+        ("rate = 2", "sum(np.sin(rate) for rate in [eta, x])", [], ["outside", "never uses"]),
+        ("LN2 = 0.69", "np.sin(LN2 + eta + x)", [], ["outside", "never uses"]),
+        ("max = 3", "max(np.exp(eta * x), 0)", ["`max` is not Python's own"], ["outside", "edit"]),
+        ("max = 3", "np.max([np.sin(eta), x])", [], ["Python's own"]),
+    ],
+)
+def test_names_from_the_notebook_and_unused_parameters_are_pointed_out(cell, body, said, unsaid):
+    exercise = exercise_for(lambda x, eta: np.exp(eta * x), [0.5, 0.3], [1.0, 2.0], [3.0, 0.7])
+    hint = attempt(exercise, written(f"{cell}\ndef f(x, eta):\n    return {body}")).hint
+    assert [phrase for phrase in said + unsaid if phrase in hint] == said
+
+
+def test_a_total_that_is_kept_between_calls_is_pointed_out():
+    answer = written("total = 0\ndef f(x):\n    global total\n    total += x\n    return total")
+    hint = attempt(exercise_for(lambda x: x, [0.5], [1.0], [3.0]), answer).hint
+    assert "takes `total` from outside" in hint
+
+
+def test_a_placeholder_is_called_one():
+    assert "placeholder `...`" in attempt(LOSS, lambda losses, eta: (1, ...)).hint
+
+
+def test_a_large_number_is_not_rounded_before_its_point():
+    exercise = exercise_for(lambda x: 1 / x, [3.0])
+    shown = "\n".join(example(exercise, 0, attempt(exercise, lambda x: 2.0**35).outcome))
+    assert "34359738368.0" in shown and "0.333333 " in shown
+
+
 def test_a_variable_that_was_never_set_is_not_called_misspelt():
     answer = written("def f(n):\n    for t in range(n):\n        pass\n    return t")
     assert "Was a loop empty" in call(answer, [0])["message"]
@@ -570,7 +616,7 @@ def test_an_unlikely_edit_does_not_end_the_search():
 def test_a_number_that_should_depend_on_the_input_is_found():
     exercise = exercise_for(lambda N: np.full(N, 1 / N), [2], [3], [5])
     hint = attempt(exercise, written("def f(N):\n    p = 0.5\n    return np.full(N, p)")).hint
-    assert "p = 0.5\nIt changes the number 0.5" in hint
+    assert "p = 0.5\nIt makes the number 0.5 depend on a variable" in hint
 
 
 def test_none_on_some_inputs_is_not_blamed_on_a_missing_return():
@@ -592,7 +638,10 @@ def test_weights_are_called_unnormalised_only_if_that_is_all():
 def test_every_edit_is_undone():
     trees = ast.parse(BY_STATEMENTS + "def g(a, *b):\n    a[:, 1:] = min(*b)").body
     before = [ast.dump(tree) for tree in trees]
-    assert sum(1 for _ in edited(trees)) > 1000
+    assert sum(1 for _ in edited(variants(trees))) > 1000
+    assert [ast.dump(tree) for tree in trees] == before
+    for edit in variants(trees, 1):
+        next(edited([edit]), None)  # as when a search stops early
     assert [ast.dump(tree) for tree in trees] == before
 
 
@@ -692,7 +741,7 @@ def test_a_nan_is_traced_to_its_line():
     assert re.search(r"exp underflows to 0 here:\n.*w = np.exp.*\n.*divide makes a NaN", hint)
 
 
-def test_no_slip_is_claimed_for_two_mistakes_or_for_the_bug_to_be_found():
-    both = LONGHAND.replace("(eta *", "(-eta *").replace("np.sum", "np.max")
-    assert attempt(LOSS, written(both)).mistake == "wrong-value"
+def test_no_slip_is_claimed_for_three_mistakes_or_for_the_bug_to_be_found():
+    three = LONGHAND.replace("(eta *", "(-eta *").replace("np.sum", "np.max").replace("=0", "=1")
+    assert attempt(LOSS, written(three)).mistake == "wrong-value"
     assert "edit" not in attempt(REGRET, WORKED["sample_regret"].stub).hint

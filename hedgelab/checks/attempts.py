@@ -58,13 +58,14 @@ def _explained(exercise: Exercise, function: Any, verdict: Verdict, named: bool)
     if named and not outcome.problem and finite(targets(exercise)[case]):
         numerical = not finite(standard(outcome.value))
     origin = _origin_of_nan(function, exercise.cases[case]) if numerical else ""
-    slip = find_slip(exercise, function, case, effort)
-    if slip and verdict.mistake == "wrong-value":
-        return replace(verdict, mistake="slip", hint=slip)
+    remarks, slip = find_slip(exercise, function, case, effort)
+    if verdict.mistake == "wrong-value":
+        hint = f"{remarks}\n\n{slip or verdict.hint}".strip()
+        return replace(verdict, mistake="slip" if slip else verdict.mistake, hint=hint)
     hint = NOT_FINITE if verdict.mistake == "not-finite" and (origin or slip) else verdict.hint
     if named and not slip:
         slip = BY_RESULTS
-    return replace(verdict, hint="\n\n".join(filter(None, [hint, origin, slip])))
+    return replace(verdict, hint="\n\n".join(filter(None, [hint, origin, slip, remarks])))
 
 
 def _origin_of_nan(function: Any, case: list[Any]) -> str:

@@ -168,6 +168,7 @@ def _explain(error: BaseException, function: Any) -> dict[str, Any]:
         message = "Your code calls input(). A check cannot type: use the function's arguments."
     elif isinstance(error, UnboundLocalError):
         message += ". No line that sets it has run yet. Was a loop empty, or a branch skipped?"
+        message += " If it belongs to an outer function, this one needs `nonlocal` to change it."
     elif isinstance(error, NameError):
         message += ". Check its spelling. If an earlier cell defines it, run that cell."
     elif isinstance(error, TypeError) and not own:

@@ -56,7 +56,7 @@ def of_shape(pairs: Pairs, inputs: list[list[Any]], fact: str) -> Wrong:
         return Wrong("broadcast", f"{fact} {advice}")
     if right := sum(got.shape == want.shape for got, want in pairs):
         fact += f" The shape is right on {right} of {len(pairs)} inputs. What is special about this"
-        fact += " one? Work out the length of each part that you build, with any rounding."
+        fact += " one? Work out the length of each part that you build."
     return Wrong("wrong-shape", fact)
 
 
@@ -164,7 +164,9 @@ def _of_distributions(pairs: Pairs, label: str) -> Wrong | None:
     if all((got == 0).all(axis=-1).any() for got, _ in pairs if not sums_to_one(got, -1)):
         hint = f"In the {label}, a distribution is all zeros, where it must sum to 1. "
         return Wrong("not-normalised", f"{hint}Was it never filled in, or did it underflow?")
-    hint = f"The chances or weights in the {label} do not sum to 1. "
+    often = all(not sums_to_one(got, -1) for got, want in pairs if not np.allclose(got, want))
+    start = "The" if often else "On some inputs, the"
+    hint = f"{start} chances or weights in the {label} do not sum to 1. "
     if all(np.allclose(got / got.sum(-1, keepdims=True), want) for got, want in pairs):
         hint += "Their ratios are right, but they are not normalised."
     else:

@@ -16,6 +16,7 @@ MECHANICAL = -2  # of the edits that mend a misuse of Python, and could not solv
 UNWANTED = -1  # of removing a cap or a branch. Many edits switch one off, so this comes first.
 
 CHANGE = "changes `{}`"
+VARIES = "makes the number {} depend on a variable"
 SIGN = "changes the sign of `{}`"
 COMPARISON = "changes the comparison `{}`"
 EXTREME = "takes the other extreme in `{}`"
@@ -68,7 +69,7 @@ def edits(node: ast.expr, variables: Sequence[str]) -> Iterator[Edit]:
             for m in dict.fromkeys([n + 1, n - 1, -n, 2 * n, n / 2, *usual]):
                 yield 2, f"({m})", hint
             for form in ("{}", "1 / {}", "len({})", "{}.shape[-1]", "1 / {}.shape[-1]"):
-                yield from ((4, form.format(name), hint) for name in variables)
+                yield from ((4, form.format(name), VARIES) for name in variables)
             yield from ((3, far, hint) for far in FAR)
             return
         case ast.Attribute(_, name) if name in REDUCTIONS.split():

@@ -8,9 +8,8 @@ from hedgelab.checks.exercise import Exercise
 from hedgelab.checks.judging import Outcome
 from hedgelab.checks.plain import decode
 
-EXACT = (
-    17  # digits, of which only those needed are shown. A rounded input could have another answer.
-)
+# A rounded input could have another answer. Of these digits, only those needed are shown.
+EXACT = 17
 
 
 def example(exercise: Exercise, case: int, outcome: Outcome) -> list[str]:
@@ -30,7 +29,7 @@ def example(exercise: Exercise, case: int, outcome: Outcome) -> list[str]:
             got = [*want, *got] if wide else _columns(want, got, gap=6)
         lines += ["", *got]
     if outcome.modified:
-        lines += ["", "Print the input after a call of your function, and you will see it changed."]
+        lines += ["", "A function must leave its input as it was. Print it after a call, to see."]
     if outcome.printed:
         lines += ["", "On this input, your code's printing began:"]
         lines += [f"  {line}" for line in outcome.printed.splitlines()[:8]]
@@ -52,7 +51,9 @@ def _show(value: Any, digits: int = 5) -> list[str]:
         if isinstance(x, np.ndarray):
             entries = np.array2string(x, 80, digits, separator=", ", threshold=60, edgeitems=3)
             return entries + f"\nof shape {x.shape}" * (x.size > 60)
-        return repr(float(f"{x:.{digits + 1}g}") if isinstance(x, float) else x)[:200]
+        if isinstance(x, float):  # Rounded before its point, a number would still look exact.
+            x = float(f"{x:.{max(digits + 1, len(f'{x:.0f}') * (abs(x) < 1e16))}g}")
+        return repr(x)[:200]
 
     lines = text(value).splitlines()
     return [line[:200] for line in lines[:30]] + ["..."] * (len(lines) > 30)

@@ -8,10 +8,26 @@ from collections.abc import Sequence
 from hedgelab.checks.moves import located, statements
 
 MOST_NAMES = 5
+# How the list opens, goes on to another line, and goes on to another edit of the same line.
+ALONE = (
+    "One small edit to this line makes every test pass:",
+    "\nSo does an edit to this line:",
+    ". Another edit ",
+)
+TOGETHER = (
+    "Two small edits together make every test pass. One is to this line:",
+    "\nThe other is to this line:",
+    ". The other ",
+)
 
 
-def leads(files: dict[ast.FunctionDef, str], found: Sequence[tuple[str, str]]) -> str:
-    """`files` has each function's file, the answer first. `found` has edits' lines and hints."""
+def leads(
+    files: dict[ast.FunctionDef, str], found: Sequence[tuple[str, str]], together: bool = False
+) -> str:
+    """`files` has each function's file, the answer first. `found` has edits' lines and hints.
+
+    Each of the edits mends the answer, or they do so only `together`.
+    """
     trees = list(files)
     code = {
         located(tree, x): linecache.getline(files[tree], x.lineno).strip()[:200]
@@ -22,9 +38,8 @@ def leads(files: dict[ast.FunctionDef, str], found: Sequence[tuple[str, str]]) -
     hints: dict[str, list[str]] = defaultdict(list)
     for line, hint in found:
         hints[line].append(hint)
-    places = [f"\n  {x}:  {code[x]}\nIt {'. Another edit '.join(y)}." for x, y in hints.items()]
-    text = "One small edit to this line makes every test pass:"
-    text += "\nSo does an edit to this line:".join(places)
+    text, again, other = TOGETHER if together else ALONE
+    text += again.join(f"\n  {x}:  {code[x]}\nIt {other.join(y)}." for x, y in hints.items())
     sources, results = _neighbours(trees, list(hints))
     near = [_how(sources, "computed"), _how(results, "used")]
     others = ", or ".join(filter(None, near)) or "on another line"

@@ -64,11 +64,15 @@ def encode(value: Any, learners: bool = False) -> Any:
             fields = [field.name for field in dataclasses.fields(x) if field.init]
             settings = {key: visit(getattr(x, key), depth + 1) for key in fields}
             return {"learner": name, "fields": settings}
+        if x is ...:
+            raise NotPlain("it holds the placeholder `...`. Write the part that it stands for")
         if isinstance(x, hl.Run):
             raise NotPlain("it is a whole Run. Return a part of it, such as its .regret")
         if callable(x):
             called = getattr(x, "__name__", name)
-            raise NotPlain(f"it holds the function {called}. To call it, add brackets: {called}()")
+            raise NotPlain(
+                f"it holds the function {called}. To call it, add brackets: {called}(...)"
+            )
         raise NotPlain(f"a value of type {name} is not plain data")
 
     return visit(value, 0)

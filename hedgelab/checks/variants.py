@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,15 +22,20 @@ class Variant(NamedTuple):
     regroups: bool = False
 
 
-def edited(trees: list[ast.FunctionDef]) -> Iterator[Variant]:
-    """Make each edit in turn, the likeliest first, and undo it afterwards."""
+def variants(trees: list[ast.FunctionDef], furthest: int = FURTHEST) -> list[Variant]:
+    """The edits up to this rank, the likeliest first."""
     found = []
     for tree in trees:
         variables = [x.arg for x in ast.walk(tree) if isinstance(x, ast.arg)]
         variables += [x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and _stored(x)]
         variables = list(dict.fromkeys(variables))
         found += [*_of_statements(tree, variables), *_of_expressions(tree, variables)]
-    for variant in sorted(found, key=lambda x: x.rank):
+    return sorted((x for x in found if x.rank <= furthest), key=lambda x: x.rank)
+
+
+def edited(found: Iterable[Variant]) -> Iterator[Variant]:
+    """Make each edit in turn, and undo it before the next."""
+    for variant in found:
         with suppress(SyntaxError), variant.make():
             yield variant
 
@@ -83,19 +88,23 @@ def _replaced(places: list[tuple[ast.AST, ast.expr]], source: str) -> Iterator[N
         if _stored(node) and isinstance(other, ast.Subscript):
             other.ctx = ast.Store()
         _replace(parent, node, other)
-    yield
-    for (parent, node), other in zip(places, others, strict=True):
-        _replace(parent, other, node)
+    try:
+        yield
+    finally:
+        for (parent, node), other in zip(places, others, strict=True):
+            _replace(parent, other, node)
 
 
 @contextmanager
 def _moved(statement: ast.stmt, block: Block, to: Block, at: int, new: Block) -> Iterator[None]:
     before = block[:], to[:]
     block.remove(statement)
-    to[at:at] = new
+    to[at:at] = [ast.copy_location(x, statement) for x in new]
     block[:] = block or ast.parse("pass").body
-    yield
-    block[:], to[:] = before
+    try:
+        yield
+    finally:
+        block[:], to[:] = before
 
 
 def _stored(node: ast.AST) -> bool:
