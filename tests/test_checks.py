@@ -736,6 +736,13 @@ def test_students_see_more_than_one_draw_but_not_every_draw():
     assert any(case not in WEIGHTS.cases for case in other)
 
 
+def test_a_nan_that_is_expected_is_not_traced():
+    exercise = exercise_for(lambda x: np.sin(x) / x, [np.array([0.0, 1.0, 2.0])])
+    answer = written("def f(x):\n    return np.sin(x) / x + [0, np.nan, np.cos(3)]")
+    hint = attempt(exercise, answer).hint
+    assert "where a number belongs" in hint and "makes a NaN" not in hint
+
+
 def test_a_nan_is_traced_to_its_line():
     hint = attempt(WEIGHTS, naive).hint
     assert re.search(r"exp underflows to 0 here:\n.*w = np.exp.*\n.*divide makes a NaN", hint)

@@ -54,9 +54,12 @@ def _explained(exercise: Exercise, function: Any, verdict: Verdict, named: bool)
         effort = FOR_THE_LINE
     else:
         effort = FOR_AN_ERROR if outcome.error else THOROUGH
-    numerical = verdict.mistake == "not-finite" or outcome.error == "ZeroDivisionError"
-    if named and not outcome.problem and finite(targets(exercise)[case]):
-        numerical = not finite(standard(outcome.value))
+    numerical = outcome.error == "ZeroDivisionError"
+    # Where NaN is expected, the first one that NumPy makes may well be right.
+    if not outcome.problem and finite(targets(exercise)[case]):
+        numerical = (named or verdict.mistake == "not-finite") and not finite(
+            standard(outcome.value)
+        )
     origin = _origin_of_nan(function, exercise.cases[case]) if numerical else ""
     remarks, slip = find_slip(exercise, function, case, effort)
     if verdict.mistake == "wrong-value":

@@ -66,7 +66,7 @@ def _rewritten(
                 yield 1, f"{x} {op}= {y}", f"changes the operation that updates `{x}`"
             yield 1, f"{x} = {y}", f"replaces `{x}`, where the line updates it"
             op = line.removeprefix(x).split()[0][:-1]
-            hint = f"stops changing `{x}` in place, which fails if it is shared or holds integers"
+            hint = f"stops changing `{x}` in place. That matters if it is shared or holds integers"
             yield 2, f"{x} = {x} {op} ({y})", hint
         case ast.Assign([target], value):
             x, y = ast.unparse(target), ast.unparse(value)

@@ -113,7 +113,7 @@ def _(a, b, y):
     return np.clip((b - a) @ (y - a) / ((b - a) @ (b - a)), 0, 1)
 
 
-@wrong("best_fixed_blend", "uncorrelated")
+@wrong("best_fixed_blend", "move together")
 def _(a, b, y):
     first, second = 1 / np.mean((a - y) ** 2), 1 / np.mean((b - y) ** 2)
     return first / (first + second)
