@@ -270,10 +270,10 @@ def test_forbidden_calls(forbid, answer, caught):
 def test_an_error_quotes_the_students_line():
     namespace = {}
     source = "import numpy as np\ndef helper(x):\n    return np.stack([x, x[0]])\n"
-    run_cell(source + "def f(x, eta):\n    return helper(x)", namespace, "cell")
+    run_cell(source + "def f(x, eta):\n    return helper(eta * x)", namespace, "cell")
     hint = attempt(WEIGHTS, namespace["f"]).hint
     assert hint.startswith("Your code raised ValueError")
-    assert hint.splitlines()[1] == "  in helper, line 3:  return np.stack([x, x[0]])"
+    assert hint.endswith("in helper, line 3:  return np.stack([x, x[0]])")
 
 
 def test_an_interrupt_gets_through():
@@ -640,7 +640,7 @@ def test_every_edit_is_undone():
     before = [ast.dump(tree) for tree in trees]
     assert sum(1 for _ in edited(variants(trees))) > 1000
     assert [ast.dump(tree) for tree in trees] == before
-    for edit in variants(trees, 1):
+    for edit in variants(trees):
         next(edited([edit]), None)  # as when a search stops early
     assert [ast.dump(tree) for tree in trees] == before
 

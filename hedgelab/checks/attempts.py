@@ -54,12 +54,11 @@ def _explained(exercise: Exercise, function: Any, verdict: Verdict, named: bool)
         effort = FOR_THE_LINE
     else:
         effort = FOR_AN_ERROR if outcome.error else THOROUGH
-    numerical = outcome.error == "ZeroDivisionError"
-    # Where NaN is expected, the first one that NumPy makes may well be right.
-    if not outcome.problem and finite(targets(exercise)[case]):
-        numerical = (named or verdict.mistake == "not-finite") and not finite(
-            standard(outcome.value)
-        )
+    if outcome.problem:
+        numerical = outcome.error == "ZeroDivisionError"
+    else:  # Where NaN is expected, the first one that NumPy makes may well be right.
+        stray = finite(targets(exercise)[case]) and not finite(standard(outcome.value))
+        numerical = stray and (named or verdict.mistake == "not-finite")
     origin = _origin_of_nan(function, exercise.cases[case]) if numerical else ""
     remarks, slip = find_slip(exercise, function, case, effort)
     if verdict.mistake == "wrong-value":

@@ -164,8 +164,8 @@ def _of_distributions(pairs: Pairs, label: str) -> Wrong | None:
     if all((got == 0).all(axis=-1).any() for got, _ in pairs if not sums_to_one(got, -1)):
         hint = f"In the {label}, a distribution is all zeros, where it must sum to 1. "
         return Wrong("not-normalised", f"{hint}Was it never filled in, or did it underflow?")
-    often = all(not sums_to_one(got, -1) for got, want in pairs if not np.allclose(got, want))
-    start = "The" if often else "On some inputs, the"
+    always = all(not sums_to_one(got, -1) for got, want in pairs if not np.allclose(got, want))
+    start = "The" if always else "On some inputs, the"
     hint = f"{start} chances or weights in the {label} do not sum to 1. "
     if all(np.allclose(got / got.sum(-1, keepdims=True), want) for got, want in pairs):
         hint += "Their ratios are right, but they are not normalised."

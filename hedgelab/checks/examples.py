@@ -52,7 +52,8 @@ def _show(value: Any, digits: int = 5) -> list[str]:
             entries = np.array2string(x, 80, digits, separator=", ", threshold=60, edgeitems=3)
             return entries + f"\nof shape {x.shape}" * (x.size > 60)
         if isinstance(x, float):  # Rounded before its point, a number would still look exact.
-            x = float(f"{x:.{max(digits + 1, len(f'{x:.0f}') * (abs(x) < 1e16))}g}")
+            whole = len(f"{x:.0f}") if abs(x) < 1e16 else 0  # Beyond that, repr shows an exponent.
+            x = float(f"{x:.{max(digits + 1, whole)}g}")
         return repr(x)[:200]
 
     lines = text(value).splitlines()

@@ -83,7 +83,7 @@ def _scalar(x: Any) -> bool | int | float | None:
         return None
     if isinstance(x, bool | np.bool_):
         return bool(x)
-    return int(x) if isinstance(x, int | Integral) and abs(int(x)) < 2**63 else float(x)
+    return int(x) if isinstance(x, Integral) and abs(int(x)) < 2**63 else float(x)
 
 
 def decode(data: Any, learners: bool = False, depth: int = 0) -> Any:

@@ -71,11 +71,13 @@ def main() -> None:
             return print(KEPT + " and ".join(f"`{name}`" for name in kept))
         if answer.passes():  # Then the fault is not in this source.
             return
-        edit = None
+        mended = False
         for edit in _single_edits(answer, effort):
             print(f"{EITHER}{edit.line}\t{edit.hint}", flush=True)
-        for half in _pair(answer, effort.for_pairs) if effort.for_pairs and not edit else ():
-            print(f"{BOTH}{half.line}\t{half.hint}")
+            mended = True
+        if effort.for_pairs and not mended:
+            for edit in _pair(answer, effort.for_pairs):
+                print(f"{BOTH}{edit.line}\t{edit.hint}")
 
 
 def _harmful_stores(answer: Answer) -> list[str]:
@@ -101,7 +103,7 @@ def _single_edits(answer: Answer, effort: Effort) -> Iterator[Variant]:
     lines: list[str] = []
     hints: set[tuple[str, str]] = set()
     mended: set[ast.AST] = set()
-    for edit in edited(variants(answer.trees, furthest)):
+    for edit in edited(variants(answer.trees)):
         rank, place, line = edit.rank, edit.place, edit.line
         if rank > furthest or len(lines) == MOST or time.process_time() > deadline:
             return
@@ -119,28 +121,38 @@ def _single_edits(answer: Answer, effort: Effort) -> Iterator[Variant]:
 
 
 def _pair(answer: Answer, seconds: float) -> list[Variant]:
-    """Two likely edits that pass together. The first tried are those that seem to make progress."""
-    exercise, case, deadline = answer.exercise, answer.failing, time.process_time() + seconds
-    before = answer.outcome(answer.defined(answer.namespace), case)
-    known = [read(x["outcomes"][case]) for x in exercise.mistakes if x["outcomes"][case]]
-    every, plan = variants(answer.trees, 3), []
-    for first in edited(every):
-        now = answer.outcome(answer.defined(answer.namespace), case)
-        if time.process_time() > deadline:
-            return []
-        if not (now.problem or same(exercise, now, before)):
-            if same(exercise, now, answer.wanted[case]):
-                doubt = 0
-            else:
-                doubt = 1 if before.problem or any(same(exercise, now, x) for x in known) else 3
-            plan += [(doubt + max(first.rank, 0) + rank, first, rank) for rank in (1, 2, 3)]
-    as_written = {(x.line, x.hint) for x in every}  # A hint must quote the student's own code.
-    for _, first, rank in sorted(plan, key=lambda step: step[0]):
+    """Two likely edits that pass together."""
+    deadline = time.process_time() + seconds
+    likely = [x for x in variants(answer.trees) if x.rank <= 3]
+    as_written = {(x.line, x.hint) for x in likely}  # A hint must quote the student's own code.
+    for first, rank in _plan(answer, likely, deadline):
         with first.make():
-            fresh = (x for x in variants(answer.trees, rank) if max(x.rank, 1) == rank)
+            fresh = (x for x in variants(answer.trees) if max(x.rank, 1) == rank)
             for second in edited(x for x in fresh if (x.line, x.hint) in as_written):
                 if answer.passes():
                     return [first, second]
                 if time.process_time() > deadline:
                     return []
     return []
+
+
+def _plan(answer: Answer, firsts: list[Variant], deadline: float) -> list[tuple[Variant, int]]:
+    """Each first edit with a rank for the second. Those that seem to make progress come first."""
+    exercise, case = answer.exercise, answer.failing
+    before = answer.outcome(answer.defined(answer.namespace), case)
+    known = [read(x["outcomes"][case]) for x in exercise.mistakes if x["outcomes"][case]]
+    steps = []
+    for first in edited(firsts):
+        now = answer.outcome(answer.defined(answer.namespace), case)
+        if time.process_time() > deadline:
+            return []
+        if now.problem or same(exercise, now, before):
+            continue
+        if same(exercise, now, answer.wanted[case]):
+            doubt = 0
+        elif before.problem or any(same(exercise, now, x) for x in known):
+            doubt = 1
+        else:
+            doubt = 3
+        steps += [(doubt + max(first.rank, 0) + rank, first, rank) for rank in (1, 2, 3)]
+    return [(first, rank) for _, first, rank in sorted(steps, key=lambda step: step[0])]

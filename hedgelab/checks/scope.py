@@ -6,11 +6,18 @@ import inspect
 from typing import Any
 
 
+def local_variables(tree: ast.FunctionDef) -> list[str]:
+    """A function's parameters, and then the names that it assigns."""
+    nodes = list(ast.walk(tree))
+    names = [x.arg for x in nodes if isinstance(x, ast.arg)]
+    names += [x.id for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)]
+    return list(dict.fromkeys(names))
+
+
 def global_names(tree: ast.FunctionDef) -> list[str]:
     """The names that a function looks up outside itself."""
     nodes = list(ast.walk(tree))
-    own = {x.arg for x in nodes if isinstance(x, ast.arg)}
-    own |= {x.id for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)}
+    own = set(local_variables(tree))
     own |= {x.name for x in nodes if isinstance(x, ast.FunctionDef | ast.ClassDef)}
     own -= {name for x in nodes if isinstance(x, ast.Global) for name in x.names}
     return list(dict.fromkeys(x.id for x in nodes if isinstance(x, ast.Name) and x.id not in own))

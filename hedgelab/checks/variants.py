@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from hedgelab.checks.edits import FURTHEST, REGROUPED, edits
 from hedgelab.checks.moves import Block, located, moves, statements
+from hedgelab.checks.scope import local_variables
 
 NEGATED = "-"
 
@@ -22,15 +23,13 @@ class Variant(NamedTuple):
     regroups: bool = False
 
 
-def variants(trees: list[ast.FunctionDef], furthest: int = FURTHEST) -> list[Variant]:
-    """The edits up to this rank, the likeliest first."""
+def variants(trees: list[ast.FunctionDef]) -> list[Variant]:
+    """Every edit, the likeliest first."""
     found = []
     for tree in trees:
-        variables = [x.arg for x in ast.walk(tree) if isinstance(x, ast.arg)]
-        variables += [x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and _stored(x)]
-        variables = list(dict.fromkeys(variables))
+        variables = local_variables(tree)
         found += [*_of_statements(tree, variables), *_of_expressions(tree, variables)]
-    return sorted((x for x in found if x.rank <= furthest), key=lambda x: x.rank)
+    return sorted(found, key=lambda x: x.rank)
 
 
 def edited(found: Iterable[Variant]) -> Iterator[Variant]:

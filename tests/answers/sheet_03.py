@@ -167,6 +167,17 @@ def _(losses, b):
     return hl.play(hl.DoublingHedge(), losses).weights
 
 
+@wrong("growing_epochs_weights", "removes the `max`")
+def forgets_after_32_rounds(losses, b):
+    rows, start, n = [], 0, 1
+    for t in range(len(losses)):
+        if t == start + n:
+            start, n = t, b * n
+        L = losses[max(start, t - 32) : t].sum(axis=0)
+        rows.append(hl.softmin(np.sqrt(8 * np.log(len(L)) / n) * L))
+    return rows
+
+
 @right("growing_epochs_weights")
 def _(losses, b):
     N = losses.shape[1]
