@@ -508,14 +508,16 @@ def f(n, step):
 """
 
 
-@pytest.mark.parametrize(("outside", "default"), [("memo = {}", ""), ("", ", memo={}")])
+@pytest.mark.parametrize(
+    ("outside", "default"), [("memo = {}", ""), ("", ", memo={}"), ("memo, step = {}, [1]", "")]
+)
 def test_a_memo_that_outlives_a_call_is_blamed_only_if_it_is_at_fault(outside, default):
     source = MEMO.format(outside=outside, default=default)
     sound = source.replace("[n]", "[n, step]").replace("if n not", "if (n, step) not")
     exercise = exercise_for(written(sound), [6, 2], [7, 3], [9, 4], [10, 2])
     answer = written(source)
     for _ in range(2):  # The second check finds the memo full.
-        assert "earlier calls left in `memo`" in attempt(exercise, answer).hint
+        assert "earlier calls left in `memo`." in attempt(exercise, answer).hint
     hint = attempt(exercise, written(sound.replace("n < step", "n <= step"))).hint
     assert "`memo`" not in hint.splitlines()[0] and "earlier calls" not in hint
 

@@ -58,7 +58,7 @@ def find_slip(exercise: Exercise, function: Any, failing: int, effort: Effort) -
 
 def _needs(trees: list[ast.FunctionDef], notebook: dict[str, Any]) -> tuple[Any, Any]:
     """The modules that these functions use, by name, and the other values, pickled."""
-    names = {x.id for tree in trees for x in ast.walk(tree) if isinstance(x, ast.Name)}
+    names = {name for tree in trees for name in scope.global_names(tree)}
     modules, values = {"np": "numpy"}, {}
     for name in names & notebook.keys() - {tree.name for tree in trees}:
         if inspect.ismodule(value := notebook[name]):
